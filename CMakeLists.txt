@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.22)
+project(gpuperf VERSION 0.1.0 LANGUAGES CXX)
+
+option(GPUPERF_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GPUPERF_WERROR "Treat compiler warnings as errors" OFF)
+option(GPUPERF_UNITY "Compile each module as one file: quicker from scratch, slower after one edit" ON)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+include(cmake/Embed.cmake)
+
+add_subdirectory(lib)
+add_subdirectory(cmd)
+if(GPUPERF_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,28 @@
+# Settings that all of the project's own targets share.
+function(gpuperf_configure_target target)
+  set_target_properties(${target} PROPERTIES
+    CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON
+    CXX_VISIBILITY_PRESET hidden UNITY_BUILD ${GPUPERF_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/include)
+  target_compile_definitions(${target} PRIVATE GPUPERF_VERSION="${PROJECT_VERSION}")
+  # Designated initialisers leave out the members whose defaults suit.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast -Wnon-virtual-dtor
+    -Wno-missing-field-initializers $<$<BOOL:${GPUPERF_WERROR}>:-Werror>)
+  target_link_libraries(${target} PRIVATE gpuperf_dependencies)
+endfunction()
+
+# Adds every source file under lib/<name> to libgpuperf.a, as the object library gpuperf_<name>.
+function(gpuperf_add_module name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/${name}/*.cpp)
+  add_library(gpuperf_${name} OBJECT ${sources})
+  gpuperf_configure_target(gpuperf_${name})
+  target_sources(gpuperf PRIVATE $<TARGET_OBJECTS:gpuperf_${name}>)
+endfunction()
+
+function(gpuperf_add_program target)
+  add_executable(${target} ${ARGN})
+  gpuperf_configure_target(${target})
+  target_link_libraries(${target} PRIVATE gpuperf)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc)
+endfunction()

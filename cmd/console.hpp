@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+namespace gpuperf::cmd {
+
+/// Writes to standard output. A failed write throws MachineError.
+void print(std::string_view text);
+
+/// One line on standard error.
+void note(std::string_view message);
+void warn(std::string_view message);
+
+/// Shows a line on standard error that the next output replaces. Does nothing unless that is a terminal.
+void show_status(std::string_view line);
+
+bool standard_error_is_terminal();
+
+}  // namespace gpuperf::cmd

@@ -1,0 +1,10 @@
+add_library(gpuperf STATIC)
+target_include_directories(gpuperf PUBLIC include)
+target_compile_features(gpuperf PUBLIC cxx_std_20)
+target_link_libraries(gpuperf PRIVATE gpuperf_dependencies)
+gpuperf_embed(gpuperf kernels presets)
+
+# A module includes only those above it in this list; the fields at the end never include each other.
+gpuperf_add_module(base)
+
+gpuperf_add_module(gemm)

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+
+namespace gpuperf {
+
+struct EmbeddedFile {
+  std::string_view path;     ///< From the project's root, as in "presets/gemm-tune/quick.toml".
+  std::string_view content;  ///< A zero byte follows it.
+};
+
+/// Every file under kernels/ and presets/ as it was at build time, in order of path.
+std::span<const EmbeddedFile> embedded_files();
+
+}  // namespace gpuperf

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace gpuperf {
+
+/// The most that an input may hold after decompression.
+inline constexpr std::size_t max_input_bytes = std::size_t{1} << 30;
+
+/// The file's content, decompressed if it is gzipped. Throws InputError if it is unreadable or over the limit.
+std::string read_bytes(const std::filesystem::path& path, std::size_t limit_bytes = max_input_bytes);
+
+/// As read_bytes, and decoded to UTF-8 without a byte order mark. Line ends are left as they are.
+std::string read_text(const std::filesystem::path& path, std::size_t limit_bytes = max_input_bytes);
+
+/// Writes aside and renames, so that readers and crashes see the old file or the new one, never a part.
+/// Throws InputError for a path that cannot be written and MachineError for a failing or full disk.
+void replace_file(const std::filesystem::path& path, std::string_view content);
+
+/// Throws what replace_file would for an unwritable path, so that a long run can fail before it starts.
+void require_writable(const std::filesystem::path& path);
+
+}  // namespace gpuperf

@@ -1,0 +1,25 @@
+find_package(Catch2 REQUIRED)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(gpuperf_test_support OBJECT ${support_sources})
+gpuperf_configure_target(gpuperf_test_support)
+target_include_directories(gpuperf_test_support PUBLIC .)
+target_compile_options(gpuperf_test_support PUBLIC -O0)
+target_compile_definitions(gpuperf_test_support PRIVATE
+  GPUPERF_BINARY="$<TARGET_FILE:gpuperf_command>" GPUPERF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(gpuperf_test_support PUBLIC Catch2::Catch2)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# One program for each folder: tests/gemm becomes test_gemm.
+add_custom_target(tests)
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(TRANSFORM test_sources REPLACE "/.*" "" OUTPUT_VARIABLE folders)
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  gpuperf_add_program(test_${folder} ${sources})
+  target_link_libraries(test_${folder} PRIVATE gpuperf_test_support)
+  add_dependencies(test_${folder} gpuperf_command)
+  add_dependencies(tests test_${folder})
+  add_test(NAME ${folder} COMMAND test_${folder})
+endforeach()

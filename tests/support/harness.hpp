@@ -1,0 +1,47 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuperf::test {
+
+/// A fresh folder that is removed with its contents.
+class ScratchDir {
+ public:
+  ScratchDir();
+  ~ScratchDir();
+  ScratchDir(const ScratchDir&) = delete;
+  ScratchDir& operator=(const ScratchDir&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+  /// Writes a file in the folder and returns its path.
+  std::string write(const std::string& name, std::string_view content) const;
+
+ private:
+  std::filesystem::path path_;
+};
+
+struct CommandResult {
+  int status = 0;
+  std::string out;
+  std::string err;
+};
+
+/// Runs the real binary, from `directory` or else the project's root.
+CommandResult run_gpuperf(const std::vector<std::string>& arguments, const std::filesystem::path& directory = {});
+
+/// Compares with golden/<name>. With GPUPERF_UPDATE_GOLDEN set it rewrites that file instead.
+void check_golden(const std::string& name, const std::string& actual);
+
+std::filesystem::path source_dir();
+
+/// A public data file from the folder `shared` beside the checkout. Without it the test is reported as skipped.
+std::optional<std::filesystem::path> shared_file(const std::string& relative_path);
+
+/// Says that the running test is skipped, and why. The caller then returns.
+void report_skipped(std::string_view reason);
+
+}  // namespace gpuperf::test
