@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <utility>
 
@@ -62,6 +63,17 @@ std::vector<std::string_view> split_lines(std::string_view text) {
     if (text.starts_with('\n')) text.remove_prefix(1);
   }
   return lines;
+}
+
+std::optional<bool> parse_bool(std::string_view text) {
+  constexpr std::array<std::string_view, 8> spellings = {"false", "true", "no", "yes", "off", "on", "0", "1"};
+  const auto position = find_ignoring_case(spellings, text);
+  return position ? std::optional(*position % 2 == 1) : std::nullopt;
+}
+
+std::optional<std::size_t> find_ignoring_case(std::span<const std::string_view> names, std::string_view name) {
+  const auto found = std::ranges::find_if(names, [&](auto known) { return equal_ignoring_case(known, name); });
+  return found == names.end() ? std::nullopt : std::optional<std::size_t>(found - names.begin());
 }
 
 std::string suggest_name(std::string_view unknown, std::span<const std::string_view> known) {

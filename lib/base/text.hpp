@@ -31,6 +31,12 @@ std::optional<Number> parse_number(std::string_view text) {
   return value;
 }
 
+/// true, yes, on or 1, or their opposites, in any letter case.
+std::optional<bool> parse_bool(std::string_view text);
+
+/// The position of `name` among `names`.
+std::optional<std::size_t> find_ignoring_case(std::span<const std::string_view> names, std::string_view name);
+
 /// The remedy for an unknown name: "did you mean 'x'?" when one is close, else "expected one of: x, y, z".
 std::string suggest_name(std::string_view unknown, std::span<const std::string_view> known);
 
