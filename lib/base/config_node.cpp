@@ -34,6 +34,12 @@ std::int64_t ConfigNode::as_integer(std::int64_t least, std::int64_t most) const
   return *value;
 }
 
+std::vector<std::int64_t> ConfigNode::as_integers(std::int64_t least, std::int64_t most) const {
+  std::vector<std::int64_t> values(items().size());
+  std::ranges::transform(items(), values.begin(), [&](const ConfigNode& item) { return item.as_integer(least, most); });
+  return values;
+}
+
 std::size_t ConfigNode::as_choice(std::span<const std::string_view> names) const {
   if (const auto position = find_ignoring_case(names, as_string())) return *position;
   fail(fmt::format("unknown {} '{:.60}'; {}", key, text, suggest_name(text, names)));
@@ -58,6 +64,23 @@ const ConfigNode* ConfigNode::find(std::string_view name) const {
 const ConfigNode& ConfigNode::at(std::string_view name) const {
   if (const ConfigNode* entry = find(name)) return *entry;
   fail(fmt::format("{} lacks the key '{}'; add it", key.empty() ? "this part of the file" : key, name));
+}
+
+const ConfigNode& ConfigNode::at_or_null(std::string_view name) const {
+  static const ConfigNode null;
+  const ConfigNode* entry = find(name);
+  return entry ? *entry : null;
+}
+
+bool ConfigNode::bool_or(std::string_view name, bool otherwise) const {
+  const ConfigNode* entry = find(name);
+  return entry ? entry->as_bool() : otherwise;
+}
+
+std::int64_t ConfigNode::integer_or(std::string_view name, std::int64_t otherwise, std::int64_t least,
+                                    std::int64_t most) const {
+  const ConfigNode* entry = find(name);
+  return entry ? entry->as_integer(least, most) : otherwise;
 }
 
 void ConfigNode::allow_only(std::span<const std::string_view> known_keys) const {

@@ -37,6 +37,8 @@ struct ConfigNode {
   double as_number() const;
   std::int64_t as_integer(std::int64_t least = std::numeric_limits<std::int64_t>::min(),
                           std::int64_t most = std::numeric_limits<std::int64_t>::max()) const;
+  std::vector<std::int64_t> as_integers(std::int64_t least = std::numeric_limits<std::int64_t>::min(),
+                                        std::int64_t most = std::numeric_limits<std::int64_t>::max()) const;
   /// The position of the value among `names`, in any letter case.
   std::size_t as_choice(std::span<const std::string_view> names) const;
   /// A list's items. Any other value is a list of itself, and null is an empty one.
@@ -47,6 +49,12 @@ struct ConfigNode {
   /// The table's entry, or nullptr.
   const ConfigNode* find(std::string_view name) const;
   const ConfigNode& at(std::string_view name) const;
+  /// The table's entry, or a null value.
+  const ConfigNode& at_or_null(std::string_view name) const;
+  bool bool_or(std::string_view name, bool otherwise) const;
+  std::int64_t integer_or(std::string_view name, std::int64_t otherwise,
+                          std::int64_t least = std::numeric_limits<std::int64_t>::min(),
+                          std::int64_t most = std::numeric_limits<std::int64_t>::max()) const;
   /// Fails on any other key, and suggests the nearest of these.
   void allow_only(std::span<const std::string_view> known_keys) const;
   void allow_only(std::initializer_list<std::string_view> known_keys) const { allow_only(std::span(known_keys)); }

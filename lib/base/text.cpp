@@ -65,6 +65,16 @@ std::vector<std::string_view> split_lines(std::string_view text) {
   return lines;
 }
 
+bool has_line_starting_with(std::string_view text, std::initializer_list<std::string_view> prefixes) {
+  for (const std::string_view prefix : prefixes) {
+    for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string_view::npos; ++at) {
+      const std::size_t before = text.substr(0, at).find_last_not_of(" \t");
+      if (before == std::string_view::npos || text[before] == '\n' || text[before] == '\r') return true;
+    }
+  }
+  return false;
+}
+
 std::optional<bool> parse_bool(std::string_view text) {
   constexpr std::array<std::string_view, 8> spellings = {"false", "true", "no", "yes", "off", "on", "0", "1"};
   const auto position = find_ignoring_case(spellings, text);

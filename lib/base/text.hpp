@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
@@ -20,6 +21,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 
 /// The lines without their ends, which may be LF, CRLF or CR.
 std::vector<std::string_view> split_lines(std::string_view text);
+
+/// Whether any line starts with one of the prefixes, after blanks.
+bool has_line_starting_with(std::string_view text, std::initializer_list<std::string_view> prefixes);
 
 /// The number that the whole text spells, whatever the locale; nothing if it is not one or does not fit.
 template <class Number>

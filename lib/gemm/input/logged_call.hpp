@@ -1,0 +1,39 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "gemm/input/workload_builder.hpp"
+
+namespace gpuperf::gemm {
+
+/// One call from a BLAS library's log, as named arguments. The logs name much the same arguments, so each format's
+/// reader only collects them, and their meaning is worked out here.
+class LoggedCall {
+ public:
+  explicit LoggedCall(InputPlace place) : place_(place) {}
+
+  /// Letter case and underscores in a name do not count. The names are rocblas-bench's, with `function`, `calls`,
+  /// and `a` to `d` for addresses.
+  void set(std::string_view name, std::string_view value);
+  void set_default(std::string_view name, std::string_view value);
+  /// Empty if it was not logged.
+  std::string_view get(std::string_view name) const;
+
+  void raise_short_leading_dimensions(WorkloadBuilder& workload);
+
+  /// Adds it as a problem, or as left out if it is anything but a plain product of a type that gpuperf has.
+  void add_to(WorkloadBuilder& workload) const;
+
+ private:
+  std::int64_t call_count() const;
+  std::string why_not_a_plain_product() const;
+  std::int32_t alignment_bytes() const;
+
+  InputPlace place_;
+  std::map<std::string, std::string, std::less<>> arguments_;
+};
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/csv.hpp"
+#include "base/text.hpp"
+#include "gemm/input/readers.hpp"
+#include "gemm/problem_fields.hpp"
+
+namespace gpuperf::gemm {
+namespace {
+
+constexpr auto required_csv_columns = std::span(field_names).first<required_field_count>();
+
+/// The cell with any number in it spelled plainly.
+std::string plain_cell(const CsvTable& table, const CsvRow& row, std::size_t column, Field field) {
+  const std::string& cell = row.cells[column];
+  if (cell.empty() || parse_number<std::int64_t>(cell)) return cell;
+  if (holds_whole_number(field)) return fmt::to_string(table.integer(row, column));
+  return holds_real_number(field) ? fmt::to_string(table.number(row, column)) : cell;
+}
+
+}  // namespace
+
+bool is_problem_csv(std::string_view text) { return CsvTable::has_header(text, required_csv_columns); }
+
+void read_problem_csv(std::string_view text, const std::string& file, WorkloadBuilder& workload) {
+  const CsvTable table(text, file, required_csv_columns);
+  std::array<std::optional<std::size_t>, field_names.size()> columns;
+  std::ranges::transform(field_names, columns.begin(), [&](std::string_view name) { return table.find_column(name); });
+  const auto calls_column = table.find_column("calls");
+  for (std::size_t column = 0; column < table.header().cells.size(); ++column) {
+    const std::string& name = table.header().cells[column];
+    if (!name.empty() && column != calls_column && std::ranges::count(columns, column) == 0)
+      workload.note("ignored columns", name);
+  }
+
+  for (const CsvRow& row : table.rows()) {
+    if (row.cells.front().starts_with('#')) continue;
+    const InputPlace place{file, row.line};
+    ProblemFields fields;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      if (columns.at(i)) fields.texts.at(i) = plain_cell(table, row, *columns.at(i), static_cast<Field>(i));
+    }
+    const std::int64_t calls =
+        calls_column && !row.cells[*calls_column].empty() ? table.integer(row, *calls_column) : 1;
+    if (calls < 1) place.fail(fmt::format("calls is {}; it must be at least 1", calls));
+    if (const std::string& type = fields[Field::type]; !type.empty() && !find_ignoring_case(type_names, type)) {
+      workload.skip(place, fmt::format("gpuperf has no type '{:.60}'; {}", type, suggest_name(type, type_names)),
+                    calls);
+    } else {
+      workload.add(place.locate_errors([&] { return problem_from_fields(fields); }), calls);
+    }
+  }
+}
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,106 @@
+#include "gemm/input/workload.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "base/preset.hpp"
+#include "base/text.hpp"
+#include "gemm/input/readers.hpp"
+#include "gemm/tensile_logic/logic_file.hpp"
+
+namespace gpuperf::gemm {
+namespace {
+
+constexpr std::string_view preset_subcommand = "gemm-tune";
+
+/// In order of name, without hidden files and folders.
+std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder) try {
+  std::vector<std::filesystem::path> files;
+  for (std::filesystem::recursive_directory_iterator entry(folder), end; entry != end; ++entry) {
+    if (entry->path().filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (entry->is_regular_file()) {
+      files.push_back(entry->path());
+    }
+  }
+  std::ranges::sort(files);
+  return files;
+} catch (const std::filesystem::filesystem_error& error) {
+  throw InputError(folder.string(), 0, fmt::format("cannot list: {}", error.code().message()));
+}
+
+/// False if the text is of no known kind.
+bool read_any_kind(std::string_view text, const std::string& file, WorkloadBuilder& workload, TensileReader& tensile) {
+  if (is_logic_file(text)) return false;
+  if (is_problem_csv(text)) {
+    read_problem_csv(text, file, workload);
+  } else if (is_tensile_config(text)) {
+    tensile.read_config(text, file);
+  } else if (is_tensile_size_list(text)) {
+    tensile.read_size_list(text, file);
+  } else if (is_problem_preset(text)) {
+    read_problem_preset(parse_preset(preset_subcommand, text, file), workload);
+  } else if (is_blas_log(text)) {
+    read_blas_log(text, file, workload);
+  } else if (is_tunable_op_csv(text)) {
+    read_tunable_op_csv(text, file, workload);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/// For a file of no known kind, the reader that its name suggests gives the most useful error.
+void read_as_named(std::string_view text, const std::string& file, WorkloadBuilder& workload, TensileReader& tensile) {
+  if (trimmed(text).empty()) throw InputError(file, 0, "the file is empty");
+  if (is_logic_file(text))
+    throw InputError(file, 0,
+                     "this is a Tensile logic file, the result of a tuning; give it to gemm-select as a library");
+  std::string name = lower_cased(file);
+  if (name.ends_with(".gz")) name.resize(name.size() - 3);
+  if (name.ends_with(".csv") || name.ends_with(".tsv")) return read_problem_csv(text, file, workload);
+  if (name.ends_with(".toml")) return read_problem_preset(parse_preset(preset_subcommand, text, file), workload);
+  if (name.ends_with(".yaml") || name.ends_with(".yml")) return tensile.read_config(text, file);
+  throw InputError(file, 1,
+                   "not a list of problems: expected CSV with the columns type,trans,m,n,batch,k, a TOML preset, a "
+                   "Tensile config or a BLAS log; see gpuperf-problems(5)");
+}
+
+}  // namespace
+
+Workload read_workload(std::span<const std::filesystem::path> inputs, std::string_view preset) {
+  WorkloadBuilder builder;
+  TensileReader tensile(builder);
+  std::vector<std::string> sources;
+  if (!preset.empty()) {
+    sources.emplace_back(preset);
+    read_problem_preset(load_preset(preset_subcommand, preset), builder);
+  }
+  for (const std::filesystem::path& input : inputs) {
+    sources.push_back(input.string());
+    if (std::error_code ignored; std::filesystem::is_directory(input, ignored)) {
+      for (const std::filesystem::path& file : files_under(input)) {
+        if (!read_any_kind(read_text(file), file, builder, tensile))
+          builder.note("passed over files that list no problems", file);
+      }
+    } else if (const std::string text = read_text(input); !read_any_kind(text, input, builder, tensile)) {
+      read_as_named(text, input, builder, tensile);
+    }
+  }
+  tensile.finish();
+
+  Workload workload = std::move(builder).finish();
+  if (workload.entries.empty()) {
+    std::string message = sources.empty()
+                              ? "no problems were given; name a file or a --preset"
+                              : fmt::format("no problem that gpuperf can run in {}", fmt::join(sources, ", "));
+    for (const Omission& omission : workload.skipped) message += "\n" + describe(omission);
+    throw InputError(message);
+  }
+  return workload;
+}
+
+}  // namespace gpuperf::gemm
