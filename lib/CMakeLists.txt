@@ -6,5 +6,7 @@ gpuperf_embed(gpuperf kernels presets)
 
 # A module includes only those above it in this list; the fields at the end never include each other.
 gpuperf_add_module(base)
+gpuperf_add_module(stats)
+gpuperf_add_module(results)
 
 gpuperf_add_module(gemm)

@@ -1,0 +1,346 @@
+#include "results/plot.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "results/escape.hpp"
+#include "stats/summary.hpp"
+
+namespace gpuperf::results {
+namespace {
+
+constexpr double wide_px = 960;
+constexpr double margin_px = 32;
+constexpr double top_px = 8;
+constexpr double axis_room_px = 42;
+constexpr double character_px = 6.8;
+constexpr std::size_t longest_row_label = 62;
+
+std::string_view colour(std::size_t index) {
+  // Okabe and Ito's, which colour-blind readers can tell apart, and three more.
+  constexpr std::array<std::string_view, 10> palette = {"#0072b2", "#d55e00", "#009e73", "#e69f00", "#cc79a7",
+                                                        "#56b4e9", "#8c8c8c", "#7b4fc9", "#8c5a2b", "#b5b000"};
+  return palette[index % palette.size()];
+}
+
+std::string tick_label(double value, Style style) {
+  if (style == Style::percent || style == Style::change) {
+    return fmt::format("{}{:.4g}%", style == Style::change && value > 0 ? "+" : "", value * 100);
+  }
+  if (style == Style::bytes) return display(value, style);
+  if (style != Style::microseconds) return fmt::format("{:.7g}{}", value, style == Style::ratio ? "x" : "");
+  if (value >= 1e6) return fmt::format("{:.6g} s", value / 1e6);
+  if (value >= 1e3) return fmt::format("{:.6g} ms", value / 1e3);
+  return value >= 1 || value <= 0 ? fmt::format("{:.6g} us", value) : fmt::format("{:.6g} ns", value * 1e3);
+}
+
+/// Maps the values of one axis to pixels.
+class Scale {
+ public:
+  explicit Scale(const PlotAxis& axis) : axis_(axis) {
+    if (axis.reference) include(*axis.reference);
+  }
+
+  const PlotAxis& axis() const { return axis_; }
+  bool shows(double value) const { return std::abs(value) < 1e100 && (!axis_.logarithmic || value > 0); }
+
+  void include(double value) {
+    if (!shows(value)) return;
+    low_ = std::min(low_, position(value));
+    high_ = std::max(high_, position(value));
+  }
+
+  /// Fixes the range, with a little room at each end that is not zero.
+  void place(double begin_px, double end_px) {
+    if (low_ > high_) low_ = high_ = 1;
+    const bool flat = high_ - low_ <= 1e-9 * std::abs(high_);
+    const double room = flat ? std::max(std::abs(high_) * 0.01, 1e-3) : (high_ - low_) * 0.03;
+    if (low_ != 0 || axis_.logarithmic) low_ -= room;
+    high_ += room;
+    begin_px_ = begin_px;
+    end_px_ = end_px;
+  }
+
+  double pixel(double value) const {
+    const double share = value > 0 || !axis_.logarithmic ? (position(value) - low_) / (high_ - low_) : 0;
+    return std::lerp(begin_px_, end_px_, std::clamp(share, 0.0, 1.0));
+  }
+  double begin_px() const { return begin_px_; }
+  double end_px() const { return end_px_; }
+
+  std::vector<double> ticks() const {
+    const double most = std::abs(end_px_ - begin_px_) / (begin_px_ < end_px_ ? 75 : 40);
+    if (!axis_.logarithmic) return even_ticks(low_, high_, most);
+    const double base = axis_.style == Style::bytes || high_ - low_ < 2.5 ? 2 : 10;
+    const double first = low_ / std::log10(base);
+    const double last = high_ / std::log10(base);
+    if (last - first < 2) return even_ticks(std::pow(10, low_), std::pow(10, high_), most);
+    auto ticks = multiples(first, last, std::ceil((last - first) / most));
+    for (double& tick : ticks) tick = std::pow(base, tick);
+    return ticks;
+  }
+
+ private:
+  double position(double value) const { return axis_.logarithmic ? std::log10(value) : value; }
+
+  static std::vector<double> multiples(double low, double high, double step) {
+    std::vector<double> found;
+    for (auto n = std::llround(std::ceil(low / step)); static_cast<double>(n) * step <= high; ++n) {
+      found.push_back(static_cast<double>(n) * step);
+    }
+    return found;
+  }
+
+  static std::vector<double> even_ticks(double low, double high, double most) {
+    const double least_step = (high - low) / most;
+    const double decade = std::pow(10, std::floor(std::log10(least_step)));
+    constexpr std::array factors = {1.0, 2.0, 5.0, 10.0, 20.0};
+    return multiples(low, high, decade * *std::ranges::lower_bound(factors, least_step / decade));
+  }
+
+  const PlotAxis& axis_;
+  double low_ = std::numeric_limits<double>::infinity();
+  double high_ = -std::numeric_limits<double>::infinity();
+  double begin_px_ = 0;
+  double end_px_ = 0;
+};
+
+/// Collects the shapes of one plot. The plotting area runs from top_px to `bottom_px`.
+class Canvas {
+ public:
+  Canvas(double width_px, double bottom_px) : width_px_(width_px), bottom_px_(bottom_px) {}
+
+  void line(double x1, double y1, double x2, double y2, std::string_view attributes) {
+    svg_ += fmt::format(R"(<path d="M{:.1f} {:.1f}L{:.1f} {:.1f}" {}/>)", x1, y1, x2, y2, attributes);
+  }
+  void text(double x, double y, std::string_view anchor, std::string_view words) {
+    svg_ += fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y + 4, anchor,
+                        escape_markup(words));
+  }
+  void box(double x1, double x2, double y, double height, std::size_t kind, std::string_view label) {
+    svg_ += fmt::format(R"(<rect x="{:.1f}" y="{:.1f}" width="{:.1f}" height="{:.1f}" fill="{}">{}</rect>)",
+                        std::min(x1, x2), y, std::max(std::abs(x2 - x1), 0.6), height, colour(kind), hint(label));
+  }
+  void dot(double x, double y, std::size_t kind, std::string_view label) {
+    svg_ += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="3.2" fill="{}">{}</circle>)", x, y, colour(kind),
+                        hint(label));
+  }
+  void add(std::string_view markup) { svg_ += markup; }
+
+  void horizontal_axis(const Scale& scale) {
+    for (const double tick : scale.ticks()) {
+      line(scale.pixel(tick), top_px, scale.pixel(tick), bottom_px_, R"(class="grid")");
+      text(scale.pixel(tick), bottom_px_ + 11, "middle", tick_label(tick, scale.axis().style));
+    }
+    if (const auto at = scale.axis().reference) {
+      line(scale.pixel(*at), top_px, scale.pixel(*at), bottom_px_, R"(class="reference")");
+    }
+    text((scale.begin_px() + scale.end_px()) / 2, bottom_px_ + 30, "middle", scale.axis().label);
+  }
+
+  void vertical_axis(const Scale& scale, const Scale& across) {
+    for (const double tick : scale.ticks()) {
+      line(across.begin_px(), scale.pixel(tick), across.end_px(), scale.pixel(tick), R"(class="grid")");
+      text(across.begin_px() - 6, scale.pixel(tick), "end", tick_label(tick, scale.axis().style));
+    }
+    if (const auto at = scale.axis().reference) {
+      line(across.begin_px(), scale.pixel(*at), across.end_px(), scale.pixel(*at), R"(class="reference")");
+    }
+    add(R"svg(<g transform="rotate(-90)">)svg");
+    text(-(top_px + bottom_px_) / 2, 10, "middle", scale.axis().label);
+    add("</g>");
+  }
+
+  /// Labels rows of equal height on the left, and places `scale` in the room that remains.
+  template <class Row>
+  void labelled_rows(const std::vector<Row>& rows, Scale& scale, double right_margin_px = margin_px) {
+    std::size_t longest = 0;
+    for (const Row& row : rows) longest = std::clamp(row.label.size(), longest, longest_row_label);
+    scale.place(margin_px + static_cast<double>(longest) * character_px, width_px_ - right_margin_px);
+    horizontal_axis(scale);
+    for (std::size_t index = 0; index < rows.size(); ++index) {
+      const std::string& label = rows[index].label;
+      add("<g>" + hint(label));
+      text(scale.begin_px() - 8, row_middle(index, rows.size()), "end",
+           label.size() > longest ? label.substr(0, longest / 2 - 1) + "…" + label.substr(label.size() - longest / 2)
+                                  : label);
+      add("</g>");
+    }
+  }
+  double row_middle(std::size_t index, std::size_t count) const {
+    return std::lerp(top_px, bottom_px_, (static_cast<double>(index) + 0.5) / static_cast<double>(count));
+  }
+
+  std::string figure(std::string_view title, const std::vector<std::string>& legend) const {
+    std::string keys;
+    for (std::size_t index = 0; legend.size() > 1 && index < legend.size(); ++index) {
+      keys +=
+          fmt::format(R"(<span><i style="background:{}"></i>{}</span> )", colour(index), escape_markup(legend[index]));
+    }
+    return fmt::format(R"(<figure style="width:{0}px"><figcaption>{2}</figcaption><div class="legend">{3}</div>)"
+                       R"(<svg viewBox="0 0 {0} {1}" role="img" aria-label="{2}">{4}</svg></figure>)"
+                       "\n",
+                       width_px_, bottom_px_ + axis_room_px, escape_markup(title), keys, svg_);
+  }
+
+ private:
+  static std::string hint(std::string_view label) {
+    return label.empty() ? "" : fmt::format("<title>{}</title>", escape_markup(label));
+  }
+
+  double width_px_;
+  double bottom_px_;
+  std::string svg_;
+};
+
+double bottom_of_rows(std::size_t count, double row_px) { return top_px + static_cast<double>(count) * row_px; }
+
+template <class Series>
+std::vector<std::string> series_names(const std::vector<Series>& all) {
+  std::vector<std::string> names;
+  names.reserve(all.size());
+  for (const Series& series : all) names.push_back(series.name);
+  return names;
+}
+
+}  // namespace
+
+std::string draw(const LinePlot& plot) {
+  constexpr double bottom_px = 330;
+  Scale x(plot.x);
+  Scale y(plot.y);
+  for (const auto& series : plot.series) {
+    for (const auto& point : series.points) {
+      x.include(point.x);
+      y.include(point.y);
+    }
+  }
+  x.place(84, wide_px - margin_px);
+  y.place(bottom_px, top_px);
+  Canvas canvas(wide_px, bottom_px);
+  canvas.horizontal_axis(x);
+  canvas.vertical_axis(y, x);
+  for (std::size_t index = 0; index < plot.series.size(); ++index) {
+    const auto& series = plot.series[index];
+    std::string corners;
+    for (const auto& point : series.points) {
+      if (!x.shows(point.x) || !y.shows(point.y)) continue;
+      corners += fmt::format("{:.1f},{:.1f} ", x.pixel(point.x), y.pixel(point.y));
+      canvas.dot(x.pixel(point.x), y.pixel(point.y), index,
+                 fmt::format("{}: {}, {}", point.label.empty() ? series.name : point.label,
+                             tick_label(point.x, plot.x.style), display(point.y, plot.y.style)));
+    }
+    if (series.joined) canvas.add(fmt::format(R"(<polyline points="{}" stroke="{}"/>)", corners, colour(index)));
+  }
+  return canvas.figure(plot.title, series_names(plot.series));
+}
+
+std::string draw(const BarPlot& plot) {
+  constexpr double bar_px = 13;
+  const double origin = plot.axis.reference.value_or(0);
+  Scale scale(plot.axis);
+  scale.include(origin);
+  std::size_t bars = 1;
+  for (const auto& row : plot.rows) {
+    for (const double value : row.values) scale.include(value);
+    bars = std::max(bars, row.values.size());
+  }
+  const double group_px = static_cast<double>(bars) * bar_px;
+  Canvas canvas(wide_px, bottom_of_rows(plot.rows.size(), group_px + 6));
+  canvas.labelled_rows(plot.rows, scale, 80);
+  for (std::size_t index = 0; index < plot.rows.size(); ++index) {
+    const auto& row = plot.rows[index];
+    for (std::size_t bar = 0; bar < row.values.size(); ++bar) {
+      const double value = row.values[bar];
+      if (!scale.shows(value)) continue;
+      const double y = canvas.row_middle(index, plot.rows.size()) - group_px / 2 + static_cast<double>(bar) * bar_px;
+      const std::string figure = display(value, plot.axis.style, value == std::floor(value) ? 0 : 2);
+      canvas.box(scale.pixel(origin), scale.pixel(value), y, bar_px - 1, bar, row.label + ": " + figure);
+      canvas.text(std::max(scale.pixel(origin), scale.pixel(value)) + 5, y + bar_px / 2, "start", figure);
+    }
+  }
+  return canvas.figure(plot.title, plot.series);
+}
+
+std::string draw(const IntervalPlot& plot) {
+  Scale scale(plot.axis);
+  for (const auto& row : plot.rows) {
+    for (const double value : {row.low, row.value, row.high}) scale.include(value);
+  }
+  Canvas canvas(wide_px, bottom_of_rows(plot.rows.size(), 17));
+  canvas.labelled_rows(plot.rows, scale);
+  for (std::size_t index = 0; index < plot.rows.size(); ++index) {
+    const auto& row = plot.rows[index];
+    if (!scale.shows(row.value)) continue;
+    const double y = canvas.row_middle(index, plot.rows.size());
+    const auto label = fmt::format("{}: {} ({} to {})", row.label, display(row.value, plot.axis.style),
+                                   display(row.low, plot.axis.style), display(row.high, plot.axis.style));
+    if (!std::isnan(row.high - row.low))
+      canvas.box(scale.pixel(row.low), scale.pixel(row.high), y - 1, 2, row.kind, "");
+    canvas.dot(scale.pixel(row.value), y, row.kind, label);
+  }
+  return canvas.figure(plot.title, plot.kinds);
+}
+
+std::string draw(const DistributionPlot& plot) {
+  constexpr double width_px = wide_px / 2 - 8;
+  constexpr double bottom_px = 110;
+  constexpr std::size_t bin_count = 52;
+  Scale scale(plot.axis);
+  for (const auto& series : plot.series) {
+    // Rare outliers would squeeze the rest into one bin, so they join the outermost bins.
+    scale.include(stats::quantile(series.samples, 0.01));
+    scale.include(stats::quantile(series.samples, 0.99));
+  }
+  scale.place(margin_px, width_px - margin_px);
+  const double bin_px = (scale.end_px() - scale.begin_px()) / bin_count;
+  Canvas canvas(width_px, bottom_px);
+  canvas.horizontal_axis(scale);
+  for (std::size_t index = 0; index < plot.series.size(); ++index) {
+    const auto& [name, samples] = plot.series[index];
+    std::array<double, bin_count> counts{};
+    for (const double sample : samples) {
+      if (!scale.shows(sample)) continue;
+      ++counts[std::min(bin_count - 1, static_cast<std::size_t>((scale.pixel(sample) - margin_px) / bin_px))];
+    }
+    const double tallest = std::ranges::max(counts);
+    if (tallest == 0) continue;
+    canvas.add(R"(<g fill-opacity="0.55">)");
+    for (std::size_t bin = 0; bin < bin_count; ++bin) {
+      const double x = margin_px + static_cast<double>(bin) * bin_px;
+      const double height = counts[bin] / tallest * (bottom_px - top_px - 8);
+      if (height > 0) canvas.box(x, x + bin_px - 0.5, bottom_px - height, height, index, "");
+    }
+    canvas.add("</g>");
+    const double median = stats::median(samples);
+    canvas.dot(scale.pixel(median), top_px, index,
+               fmt::format("{}: median {} of {} samples", name, display(median, plot.axis.style), samples.size()));
+  }
+  return canvas.figure(plot.title, series_names(plot.series));
+}
+
+std::string draw(const Timeline& plot) {
+  Scale scale(plot.axis);
+  for (const auto& lane : plot.lanes) {
+    for (const auto& span : lane.spans) {
+      scale.include(span.begin);
+      scale.include(span.end);
+    }
+  }
+  Canvas canvas(wide_px, bottom_of_rows(plot.lanes.size(), 18));
+  canvas.labelled_rows(plot.lanes, scale);
+  for (std::size_t index = 0; index < plot.lanes.size(); ++index) {
+    const double y = canvas.row_middle(index, plot.lanes.size());
+    for (const auto& span : plot.lanes[index].spans) {
+      if (!scale.shows(span.begin) || !scale.shows(span.end)) continue;
+      canvas.box(scale.pixel(span.begin), scale.pixel(span.end), y - 7, 14, span.kind, span.label);
+    }
+  }
+  return canvas.figure(plot.title, plot.kinds);
+}
+
+}  // namespace gpuperf::results

@@ -1,0 +1,102 @@
+#pragma once
+
+// Plots as inline SVG for a Page. Each is a plain description; its scales, ticks, colours and legend follow from it.
+// A value that an axis cannot show (NaN, or 0 on a logarithmic one) is left out. Labels appear on hovering.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/table.hpp"
+
+namespace gpuperf::results {
+
+struct PlotAxis {
+  std::string label;
+  Style style = Style::plain;
+  bool logarithmic = false;
+  std::optional<double> reference;  ///< Marked by a dashed line, as at a ratio of 1. Bars start from it.
+};
+
+/// Lines, or a scatter of dots.
+struct LinePlot {
+  struct Point {
+    double x = 0;
+    double y = 0;
+    std::string label;
+  };
+  struct Series {
+    std::string name;
+    std::vector<Point> points;
+    bool joined = true;
+  };
+  std::string title;
+  PlotAxis x;
+  PlotAxis y;
+  std::vector<Series> series;
+};
+
+/// Horizontal bars: for each row, one bar for each series.
+struct BarPlot {
+  struct Row {
+    std::string label;
+    std::vector<double> values;
+  };
+  std::string title;
+  PlotAxis axis;
+  std::vector<std::string> series;
+  std::vector<Row> rows;
+};
+
+/// A dot inside its interval for each row.
+struct IntervalPlot {
+  struct Row {
+    std::string label;
+    double low = 0;
+    double value = 0;
+    double high = 0;
+    std::size_t kind = 0;  ///< An index into `kinds`, which sets the colour.
+  };
+  std::string title;
+  PlotAxis axis;
+  std::vector<std::string> kinds;
+  std::vector<Row> rows;
+};
+
+/// Histograms over one axis, each with its median marked.
+struct DistributionPlot {
+  struct Series {
+    std::string name;
+    std::vector<double> samples;
+  };
+  std::string title;
+  PlotAxis axis;
+  std::vector<Series> series;
+};
+
+/// What each lane does when.
+struct Timeline {
+  struct Span {
+    double begin = 0;
+    double end = 0;
+    std::size_t kind = 0;  ///< An index into `kinds`, which sets the colour.
+    std::string label;
+  };
+  struct Lane {
+    std::string label;
+    std::vector<Span> spans;
+  };
+  std::string title;
+  PlotAxis axis;
+  std::vector<std::string> kinds;
+  std::vector<Lane> lanes;
+};
+
+/// Each is a `figure` element with its caption, legend and SVG.
+std::string draw(const LinePlot& plot);
+std::string draw(const BarPlot& plot);
+std::string draw(const IntervalPlot& plot);
+std::string draw(const DistributionPlot& plot);
+std::string draw(const Timeline& plot);
+
+}  // namespace gpuperf::results

@@ -1,0 +1,19 @@
+#pragma once
+
+// The parts of our own result format, for files that embed them, such as a journal.
+
+#include "base/json.hpp"
+#include "results/model.hpp"
+
+namespace gpuperf::results {
+
+void write_fields(JsonWriter& json, const Fields& fields);
+Fields read_fields(JsonValue object);
+
+void write_case(JsonWriter& json, const Case& measured);
+Case read_case(JsonValue object);
+
+/// The inverse of to_json.
+Run read_result_file(JsonValue root);
+
+}  // namespace gpuperf::results
