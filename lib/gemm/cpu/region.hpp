@@ -1,0 +1,87 @@
+#pragma once
+
+// What the scheduling code and the vector code for each instruction set share.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <tuple>
+
+#include "gemm/cpu/cpu_gemm.hpp"
+#include "gemm/element.hpp"
+
+namespace gpuperf::gemm::cpu {
+
+using Index = std::int64_t;
+
+constexpr Index divided_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
+constexpr Index multiple_above(Index value, Index unit) { return divided_up(value, unit) * unit; }
+
+struct VectorUnit {
+  int vector_bytes = 0;
+  /// For tiles 1 to 4 vectors high, the most columns that leave registers for A and B. 0: no such tile.
+  std::array<int, 4> most_columns{};
+};
+
+constexpr VectorUnit vector_unit(InstructionSet set) {
+  if (set == InstructionSet::avx512) return {64, {8, 8, 8, 6}};
+  return set == InstructionSet::avx2 ? VectorUnit{32, {8, 6, 4, 0}} : VectorUnit{16, {4, 4, 0, 0}};
+}
+
+/// Element (row, column) lies at row * row_step + column * column_step. One of the steps is 1.
+template <class Element>
+struct View {
+  Element* data = nullptr;
+  Index row_step = 0;
+  Index column_step = 0;
+
+  View from(Index row, Index column) const { return {data + row * row_step + column * column_step, row_step, column_step}; }
+  View transposed() const { return {data, column_step, row_step}; }
+};
+
+/// How each region of one problem is computed.
+struct Blocking {
+  Index tile_rows = 0;
+  Index tile_columns = 0;
+  Index block_m = 0;  ///< A multiple of tile_rows.
+  Index block_k = 0;
+  bool pack_a = false;
+  bool pack_b = false;
+  /// Sums wait in scratch memory until they are complete, because D would round them or has the wrong order.
+  bool sums_apart = false;
+};
+
+/// One thread's memory.
+struct Scratch {
+  void* packed_a = nullptr;
+  void* packed_b = nullptr;
+  void* sums = nullptr;
+};
+
+/// A product that one thread computes. Transposes are folded into the views.
+template <class Element>
+struct Region {
+  View<const Element> a;
+  View<const Element> b;
+  View<const Element> c;
+  View<Element> d;
+  Index m = 0;
+  Index n = 0;
+  Index k = 0;
+  double alpha = 1;
+  double beta = 0;
+};
+
+/// Packed columns of B lie an odd number of cache lines apart, so that they share no cache set.
+constexpr Index packed_column_step(Index depth) { return multiple_above(depth, 32) + 16; }
+
+template <class Element>
+using ComputeRegion = void (*)(const Region<Element>& region, const Blocking& blocking, const Scratch& scratch);
+using RegionFunctions = std::tuple<ComputeRegion<float>, ComputeRegion<double>, ComputeRegion<Half>, ComputeRegion<BFloat16>>;
+
+/// region_kernels.hpp as compiled for each instruction set. The last two exist on x86-64 only.
+extern const RegionFunctions portable_functions;
+extern const RegionFunctions avx2_functions;
+extern const RegionFunctions avx512_functions;
+
+}  // namespace gpuperf::gemm::cpu

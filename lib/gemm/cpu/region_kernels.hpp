@@ -1,0 +1,304 @@
+// The vector code, included once for each instruction set inside its namespace, which supplies `unit`, Floats, Halves,
+// widen_halves, round_to_halves and PartialAccess. It includes nothing: see target.hpp.
+
+// ---- Vectors of sums, loaded from and stored to any element type
+
+template <class Element>
+constexpr Index lanes = unit.vector_bytes / sizeof(SumOf<Element>);
+
+template <class Element>
+using Sums = VectorOf<SumOf<Element>, lanes<Element>>;
+
+template <class Element>
+using StoredBits = std::conditional_t<sizeof(Element) == 2, Halves, Sums<Element>>;
+
+using FloatBits = VectorOf<std::uint32_t, lanes<float>>;
+
+/// Lanes from `count` on are zero, and their memory is not touched.
+template <class Element>
+[[gnu::always_inline]] inline Sums<Element> load(const Element* from, Index count = lanes<Element>) {
+  StoredBits<Element> stored{};
+  if (count >= lanes<Element>) {
+    std::memcpy(&stored, from, sizeof stored);
+  } else {
+    PartialAccess::load_first_bytes(stored, from, count * sizeof(Element));
+  }
+  if constexpr (std::is_same_v<Element, Half>) {
+    return widen_halves(stored);
+  } else if constexpr (std::is_same_v<Element, BFloat16>) {
+    return reinterpret_cast<Floats>(__builtin_convertvector(stored, FloatBits) << 16);
+  } else {
+    return stored;
+  }
+}
+
+template <class Element>
+[[gnu::always_inline]] inline void store(Element* to, Sums<Element> sums, Index count = lanes<Element>) {
+  StoredBits<Element> stored;
+  if constexpr (std::is_same_v<Element, Half>) {
+    stored = round_to_halves(sums);
+  } else if constexpr (std::is_same_v<Element, BFloat16>) {
+    const auto bits = reinterpret_cast<FloatBits>(sums);
+    const auto is_nan = (bits & 0x7FFFFFFFU) > 0x7F800000U;
+    stored = __builtin_convertvector((is_nan ? bits | 0x00400000U : bits + 0x7FFFU + (bits >> 16 & 1U)) >> 16, Halves);
+  } else {
+    stored = sums;
+  }
+  if (count >= lanes<Element>) {
+    std::memcpy(to, &stored, sizeof stored);
+  } else {
+    PartialAccess::store_first_bytes(to, stored, count * sizeof(Element));
+  }
+}
+
+/// Transposes a square of vectors: interleaving its two halves, once for each bit of the lane number, does that.
+template <class Vector, std::size_t... lane>
+[[gnu::always_inline]] inline void transpose(Vector* rows, std::index_sequence<lane...> /*lanes*/) {
+  constexpr std::size_t count = sizeof...(lane);
+#pragma GCC unroll 4
+  for (std::size_t bit = 1; bit < count; bit *= 2) {
+    Vector mixed[count];
+#pragma GCC unroll 8
+    for (std::size_t i = 0; i < count / 2; ++i) {
+      mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + count / 2], (lane / 2 + lane % 2 * count)...);
+      mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + count / 2], (count / 2 + lane / 2 + lane % 2 * count)...);
+    }
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < count; ++i) rows[i] = mixed[i];
+  }
+}
+
+// ---- Packing. Sums are widened on the way, so the tile kernels see only float and double.
+
+/// Into panels `height` rows high, each holding its columns one after the other. Zeros fill the last vector.
+template <class Element>
+void pack_panels(View<const Element> from, Index rows, Index depth, Index height, SumOf<Element>* to) {
+  constexpr Index width = lanes<Element>;
+  // A few columns at a time, so that reads run down them and writes stay within a few cache lines.
+  constexpr Index columns_at_once = 8;
+  for (Index first = 0; first < depth; first += columns_at_once) {
+    const Index last = std::min(first + columns_at_once, depth);
+    for (Index top = 0; top < rows; top += height) {
+      const Index panel_rows = std::min(height, rows - top);
+      for (Index k = first; k < last; ++k) {
+        const Element* source = from.from(top, k).data;
+        SumOf<Element>* target = to + top * depth + k * height;
+        for (Index i = 0; i < panel_rows; i += width) store(target + i, load(source + i, panel_rows - i), std::min(width, height - i));
+      }
+    }
+  }
+}
+
+/// As pack_panels, for a matrix whose rows are contiguous. `height` is a whole number of vectors.
+template <class Element>
+void pack_panels_transposing(View<const Element> from, Index rows, Index depth, Index height, SumOf<Element>* to) {
+  constexpr Index width = lanes<Element>;
+  for (Index top = 0; top < rows; top += width) {
+    SumOf<Element>* target = to + top / height * height * depth + top % height;
+    const Index last_row = std::min(width, rows - top) - 1;
+    for (Index k = 0; k < depth; k += width) {
+      Sums<Element> square[width];
+      const Element* source = from.from(top, k).data;
+#pragma GCC unroll 16
+      for (Index i = 0; i < width; ++i, source += from.row_step) square[i] = i <= last_row ? load(source, depth - k) : Sums<Element>{};
+      transpose(square, std::make_index_sequence<width>());
+#pragma GCC unroll 16
+      for (Index i = 0; i < width; ++i) {
+        if (k + i < depth) store(target + (k + i) * height, square[i]);
+      }
+    }
+  }
+}
+
+/// Columns of B, as the tile kernels read them: those of one tile start at data + first column * tile_step.
+template <class Sum>
+struct BlockOfB {
+  View<const Sum> view;
+  Index tile_step = 0;
+};
+
+/// B is read one element at a time, so it keeps whichever direction is contiguous and is never transposed.
+template <class Element>
+BlockOfB<SumOf<Element>> prepare_b(View<const Element> b, Index depth, Index columns, const Blocking& blocking, SumOf<Element>* packed) {
+  if constexpr (sizeof(Element) > 2) {
+    if (!blocking.pack_b) return {b, b.column_step};
+  }
+  if (b.row_step != 1) {
+    pack_panels(b.transposed(), columns, depth, blocking.tile_columns, packed);
+    return {{packed, blocking.tile_columns, 1}, depth};
+  }
+  const Index step = packed_column_step(depth);
+  for (Index j = 0; j < columns; ++j) {
+    for (Index k = 0; k < depth; k += lanes<Element>) store(packed + j * step + k, load(b.from(k, j).data, depth - k));
+  }
+  return {{packed, 1, step}, step};
+}
+
+// ---- Register tiles
+
+/// d = alpha * a * b + beta * c, for whole vectors of rows. With beta 0, c is not read.
+template <class Sum>
+struct Tile {
+  View<const Sum> a;
+  View<const Sum> b;
+  View<const Sum> c;
+  View<Sum> d;
+  Index depth = 0;
+  Sum alpha = 1;
+  Sum beta = 0;
+};
+
+template <class Sum, Index vectors, Index columns>
+void multiply_tile(const Tile<Sum>& tile) {
+  constexpr Index width = lanes<Sum>;
+  Sums<Sum> sums[columns][vectors];
+#pragma GCC unroll 32
+  for (Index t = 0; t < columns * vectors; ++t) {
+    sums[t / vectors][t % vectors] = Sums<Sum>{};
+    __builtin_prefetch(tile.d.data + t / vectors * tile.d.column_step + t % vectors * width, 1);
+  }
+  const Sum* a = tile.a.data;
+  const Sum* b = tile.b.data;
+  for (Index k = tile.depth; k > 0; --k, a += tile.a.column_step, b += tile.b.row_step) {
+    Sums<Sum> column_of_a[vectors];
+#pragma GCC unroll 4
+    for (Index i = 0; i < vectors; ++i) column_of_a[i] = load(a + i * width);
+#pragma GCC unroll 8
+    for (Index j = 0; j < columns; ++j) {
+      const Sum factor = b[j * tile.b.column_step];
+#pragma GCC unroll 4
+      for (Index i = 0; i < vectors; ++i) sums[j][i] += column_of_a[i] * factor;
+    }
+  }
+  const auto [c, d, alpha, beta] = std::tuple(tile.c, tile.d, tile.alpha, tile.beta);
+#pragma GCC unroll 32
+  for (Index t = 0; t < columns * vectors; ++t) {
+    Sums<Sum> result = sums[t / vectors][t % vectors] * alpha;
+    if (beta != 0) result += load(c.data + t / vectors * c.column_step + t % vectors * width) * beta;
+    store(d.data + t / vectors * d.column_step + t % vectors * width, result);
+  }
+}
+
+constexpr Index most_tile_vectors = unit.most_columns.size();
+constexpr Index most_tile_columns = unit.most_columns[0];
+
+template <class Sum>
+using MultiplyTile = void (*)(const Tile<Sum>&);
+
+template <class Sum, Index vectors, Index columns>
+constexpr MultiplyTile<Sum> tile_kernel() {
+  if constexpr (columns <= unit.most_columns[vectors - 1]) return multiply_tile<Sum, vectors, columns>;
+  return nullptr;
+}
+
+template <class Sum, std::size_t... i>
+constexpr std::array<MultiplyTile<Sum>, sizeof...(i)> tile_kernel_table(std::index_sequence<i...> /*positions*/) {
+  return {tile_kernel<Sum, i / most_tile_columns + 1, i % most_tile_columns + 1>()...};
+}
+
+/// Tiles at D's edges use the kernel of their own size, so no work is spent on padding beyond one vector.
+template <class Sum>
+void multiply(const Tile<Sum>& tile, Index rows, Index columns) {
+  static constexpr auto kernels = tile_kernel_table<Sum>(std::make_index_sequence<most_tile_vectors * most_tile_columns>());
+  kernels[(rows - 1) / lanes<Sum> * most_tile_columns + columns - 1](tile);
+}
+
+/// d = alpha * sums + beta * c for a tile of any size and element type, rounding once.
+template <class Element>
+void finish_tile(View<SumOf<Element>> sums, Index rows, Index columns, SumOf<Element> alpha, SumOf<Element> beta, View<const Element> c, View<Element> d) {
+  const bool contiguous = d.row_step == 1 && c.row_step == 1;
+  for (Index j = 0; j < columns; ++j) {
+    for (Index i = 0; contiguous && i < rows; i += lanes<Element>) {
+      Sums<Element> result = load(sums.from(i, j).data) * alpha;
+      if (beta != 0) result += load(c.from(i, j).data, rows - i) * beta;
+      store(d.from(i, j).data, result, rows - i);
+    }
+    for (Index i = 0; !contiguous && i < rows; ++i) {
+      SumOf<Element> result = *sums.from(i, j).data * alpha;
+      if (beta != 0) result += widened(*c.from(i, j).data) * beta;
+      *d.from(i, j).data = rounded<Element>(result);
+    }
+  }
+}
+
+// ---- Blocks
+
+template <class Element>
+class RegionComputation {
+ public:
+  using Sum = SumOf<Element>;
+
+  RegionComputation(const Region<Element>& region, const Blocking& blocking, const Scratch& scratch)
+      : region_(region), blocking_(blocking), scratch_(scratch) {}
+
+  void compute() {
+    // With K = 0 there is still one pass, which scales C.
+    do {
+      depth_ = std::min(blocking_.block_k, region_.k - first_k_);
+      const BlockOfB<Sum> b = prepare_b(region_.b.from(first_k_, 0), depth_, region_.n, blocking_, static_cast<Sum*>(scratch_.packed_b));
+      for (Index top = 0; top < region_.m; top += blocking_.block_m) compute_rows(top, std::min(top + blocking_.block_m, region_.m), b);
+      first_k_ += depth_;
+    } while (first_k_ < region_.k);
+  }
+
+ private:
+  void compute_rows(Index top, Index bottom, const BlockOfB<Sum>& b) {
+    const Index height = blocking_.tile_rows;
+    // Tiles load whole vectors, so A's last panel is packed if it ends within one.
+    Index first_packed = top;
+    if (!blocking_.pack_a) first_packed = (bottom - top) % lanes<Sum> == 0 ? bottom : bottom - (bottom - top) % height;
+    auto* packed = static_cast<Sum*>(scratch_.packed_a);
+    if (first_packed < bottom) {
+      const View<const Element> a = region_.a.from(first_packed, first_k_);
+      (a.row_step == 1 ? pack_panels<Element> : pack_panels_transposing<Element>)(a, bottom - first_packed, depth_, height, packed);
+    }
+    Tile<Sum> tile{.b = b.view, .depth = depth_};
+    for (Index column = 0; column < region_.n; column += blocking_.tile_columns) {
+      tile.b.data = b.view.data + column * b.tile_step;
+      for (Index row = top; row < bottom; row += height) {
+        if (row >= first_packed) {
+          tile.a = {packed + (row - first_packed) * depth_, 1, height};
+        } else if constexpr (sizeof(Element) > 2) {
+          tile.a = region_.a.from(row, first_k_);
+        }
+        compute_tile(tile, row, column, std::min(height, bottom - row), std::min(blocking_.tile_columns, region_.n - column));
+      }
+    }
+  }
+
+  void compute_tile(Tile<Sum>& tile, Index row, Index column, Index rows, Index columns) {
+    const auto alpha = static_cast<Sum>(region_.alpha);
+    const View<Element> d = region_.d.from(row, column);
+    // Unless sums are kept apart, each block of K after the first adds to D.
+    const bool adds_to_d = first_k_ > 0 && !blocking_.sums_apart;
+    const Sum beta = adds_to_d ? 1 : static_cast<Sum>(region_.beta);
+    const View<const Element> c = adds_to_d || beta == 0 ? View<const Element>{d.data, d.row_step, d.column_step} : region_.c.from(row, column);
+    if constexpr (sizeof(Element) > 2) {
+      if (!blocking_.sums_apart && rows % lanes<Sum> == 0) {
+        std::tie(tile.c, tile.d, tile.alpha, tile.beta) = std::tie(c, d, alpha, beta);
+        return multiply(tile, rows, columns);
+      }
+    }
+    const bool carries_sums = blocking_.sums_apart && depth_ < region_.k;
+    const Index offset = carries_sums ? column * multiple_above(region_.m, blocking_.tile_rows) + row * columns : 0;
+    tile.d = {static_cast<Sum*>(scratch_.sums) + offset, 1, blocking_.tile_rows};
+    tile.c = {tile.d.data, 1, blocking_.tile_rows};
+    tile.alpha = 1;
+    tile.beta = carries_sums && first_k_ > 0 ? 1 : 0;
+    multiply(tile, rows, columns);
+    if (!carries_sums || first_k_ + depth_ == region_.k) finish_tile(tile.d, rows, columns, alpha, beta, c, d);
+  }
+
+  const Region<Element>& region_;
+  const Blocking& blocking_;
+  const Scratch& scratch_;
+  Index first_k_ = 0;
+  Index depth_ = 0;
+};
+
+template <class Element>
+void compute_region(const Region<Element>& region, const Blocking& blocking, const Scratch& scratch) {
+  RegionComputation<Element>(region, blocking, scratch).compute();
+}
+
+constexpr RegionFunctions functions{compute_region<float>, compute_region<double>, compute_region<Half>, compute_region<BFloat16>};
