@@ -29,7 +29,8 @@ constexpr float widened(BFloat16 value) { return std::bit_cast<float>(std::uint3
 constexpr float widened(Half value) {
   const std::uint32_t sign = (value.bits & 0x8000U) << 16;
   const std::uint32_t magnitude = value.bits & 0x7FFFU;
-  if (magnitude < 0x0400) return std::bit_cast<float>(sign | std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * 0x1p-24F));
+  if (magnitude < 0x0400)
+    return std::bit_cast<float>(sign | std::bit_cast<std::uint32_t>(static_cast<float>(magnitude) * 0x1p-24F));
   const std::uint32_t exponent_shift = magnitude >= 0x7C00 ? 255 - 31 : 127 - 15;
   return std::bit_cast<float>(sign | ((magnitude << 13) + (exponent_shift << 23)));
 }
@@ -51,11 +52,14 @@ template <>
 constexpr Half rounded<Half>(float value) {
   const auto bits = std::bit_cast<std::uint32_t>(value);
   const std::uint32_t magnitude = bits & 0x7FFFFFFFU;
-  const auto with_sign = [&](std::uint32_t half) { return Half{static_cast<std::uint16_t>((bits >> 16 & 0x8000U) | half)}; };
+  const auto with_sign = [&](std::uint32_t half) {
+    return Half{static_cast<std::uint16_t>((bits >> 16 & 0x8000U) | half)};
+  };
   if (magnitude >= std::bit_cast<std::uint32_t>(0x1p16F)) return with_sign(magnitude > 0x7F800000U ? 0x7E00 : 0x7C00);
   if (magnitude < std::bit_cast<std::uint32_t>(0x1p-14F)) {
     // Floats near 0.5 lie 2^-24 apart, as subnormal halves do, so this addition does the rounding.
-    return with_sign(std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) + 0.5F) - std::bit_cast<std::uint32_t>(0.5F));
+    return with_sign(std::bit_cast<std::uint32_t>(std::bit_cast<float>(magnitude) + 0.5F) -
+                     std::bit_cast<std::uint32_t>(0.5F));
   }
   return with_sign((magnitude - ((127U - 15U) << 23) + 0x0FFFU + (magnitude >> 13 & 1U)) >> 13);
 }

@@ -12,9 +12,6 @@
 namespace gpuperf::gemm {
 namespace {
 
-/// In the order of Batching.
-constexpr std::array<std::string_view, 2> batching_words = {"strided", "pointers"};
-
 class FieldParser {
  public:
   explicit FieldParser(const ProblemFields& fields) : fields_(fields) {}
@@ -61,10 +58,10 @@ std::int32_t useful_alignment(std::int64_t bytes) {
 ProblemFields fields_of(const Problem& p) {
   using fmt::to_string;
   return {{std::string(name_of(p.type)), transposes_name(p), to_string(p.m), to_string(p.n), to_string(p.batch),
-           to_string(p.k), std::string(batching_words.at(static_cast<std::size_t>(p.batching))), to_string(p.a.ld),
-           to_string(p.b.ld), to_string(p.c.ld), to_string(p.d.ld), to_string(p.a.stride), to_string(p.b.stride),
-           to_string(p.c.stride), to_string(p.d.stride), to_string(p.alpha), to_string(p.beta),
-           to_string(p.alignment_bytes), to_string(p.in_place)}};
+           to_string(p.k), std::string(name_of(p.batching)), to_string(p.a.ld), to_string(p.b.ld), to_string(p.c.ld),
+           to_string(p.d.ld), to_string(p.a.stride), to_string(p.b.stride), to_string(p.c.stride),
+           to_string(p.d.stride), to_string(p.alpha), to_string(p.beta), to_string(p.alignment_bytes),
+           to_string(p.in_place)}};
 }
 
 Problem problem_from_fields(const ProblemFields& fields) {
@@ -80,7 +77,7 @@ Problem problem_from_fields(const ProblemFields& fields) {
   problem.batch = parser.size(Field::batch);
   problem.k = parser.size(Field::k);
   if (!fields[Field::batching].empty())
-    problem.batching = static_cast<Batching>(parser.choice(Field::batching, batching_words));
+    problem.batching = static_cast<Batching>(parser.choice(Field::batching, batching_names));
   problem.alpha = parser.real(Field::alpha).value_or(problem.alpha);
   problem.beta = parser.real(Field::beta).value_or(problem.beta);
   problem.alignment_bytes = useful_alignment(parser.integer(Field::alignment).value_or(problem.alignment_bytes));

@@ -37,6 +37,11 @@ inline constexpr std::array<std::string_view, 19> field_names = {
     "type", "trans",    "m",        "n",        "batch",    "k",     "batching", "lda",       "ldb",     "ldc",
     "ldd",  "stride_a", "stride_b", "stride_c", "stride_d", "alpha", "beta",     "alignment", "in_place"};
 
+/// In the order of Batching.
+inline constexpr std::array<std::string_view, 2> batching_names = {"strided", "pointers"};
+
+inline std::string_view name_of(Batching batching) { return batching_names.at(static_cast<std::size_t>(batching)); }
+
 /// The first fields have no default.
 inline constexpr std::size_t required_field_count = 6;
 

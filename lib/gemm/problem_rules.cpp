@@ -25,8 +25,6 @@ std::int64_t packed_stride(std::int64_t ld, Extent extent) {
   return __builtin_mul_overflow(ld, extent.columns, &stride) ? std::numeric_limits<std::int64_t>::max() : stride;
 }
 
-bool uses_strides(const Problem& problem) { return problem.batch > 1 && problem.batching == Batching::strided; }
-
 void validate_layout(const Problem& problem, char matrix, Layout layout, Extent extent) {
   if (const std::int64_t least = std::max<std::int64_t>(extent.rows, 1); layout.ld < least) {
     throw InputError(fmt::format(

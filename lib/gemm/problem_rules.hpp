@@ -10,6 +10,8 @@ namespace gpuperf::gemm {
 /// The most that m, n, k or the batch count may be.
 inline constexpr std::int64_t max_dimension = 2'147'483'647;
 
+inline bool uses_strides(const Problem& problem) { return problem.batch > 1 && problem.batching == Batching::strided; }
+
 /// Throws an InputError that gives the cause, but no place, unless kernels can run the problem: sizes from 0 to
 /// max_dimension, leading dimensions that span a column, matrices within 2^60 bytes, and no element of D twice.
 void validate(const Problem& problem);

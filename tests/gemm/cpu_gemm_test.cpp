@@ -27,7 +27,8 @@ class FencedArray {
  public:
   explicit FencedArray(std::size_t count)
       : mapped_bytes_((count * sizeof(Element) / page_bytes() + 2) * page_bytes()),
-        mapping_(static_cast<char*>(mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
+        mapping_(static_cast<char*>(
+            mmap(nullptr, mapped_bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0))) {
     char* fence = mapping_ + mapped_bytes_ - page_bytes();
     std::memset(mapping_, 0xFF, fence - mapping_);
     mprotect(fence, page_bytes(), PROT_NONE);
@@ -51,7 +52,9 @@ template <class Element>
 struct CpuTestMatrix {
   CpuTestMatrix(const gemm::Problem& p, gemm::Layout stored, gemm::Extent extent, std::mt19937& random)
       : layout(stored),
-        array(extent.rows * extent.columns * p.batch == 0 ? 0 : (p.batch - 1) * layout.stride + (extent.columns - 1) * layout.ld + extent.rows) {
+        array(extent.rows * extent.columns * p.batch == 0
+                  ? 0
+                  : (p.batch - 1) * layout.stride + (extent.columns - 1) * layout.ld + extent.rows) {
     for (std::int64_t entry = 0; entry < p.batch; ++entry) {
       entries.push_back(array.elements.data() + entry * layout.stride);
       for (std::int64_t i = 0; i < extent.rows * extent.columns; ++i) {
@@ -60,7 +63,9 @@ struct CpuTestMatrix {
     }
     operand = p.batching == gemm::Batching::pointers ? static_cast<void*>(entries.data()) : array.elements.data();
   }
-  Element& at(std::int64_t entry, std::int64_t row, std::int64_t column) { return entries[entry][row + column * layout.ld]; }
+  Element& at(std::int64_t entry, std::int64_t row, std::int64_t column) {
+    return entries[entry][row + column * layout.ld];
+  }
 
   gemm::Layout layout;
   FencedArray<Element> array;
@@ -83,30 +88,38 @@ bool cpu_kernel_is_exact(const CpuKernel& kernel, const gemm::Problem& p, std::m
     const std::int64_t j = index / p.m % p.n;
     double sum = 0;
     for (std::int64_t k = 0; k < p.k; ++k) {
-      sum += gemm::widened(p.transpose_a ? a.at(entry, k, i) : a.at(entry, i, k)) * gemm::widened(p.transpose_b ? b.at(entry, j, k) : b.at(entry, k, j));
+      sum += gemm::widened(p.transpose_a ? a.at(entry, k, i) : a.at(entry, i, k)) *
+             gemm::widened(p.transpose_b ? b.at(entry, j, k) : b.at(entry, k, j));
     }
     const double result = p.alpha * sum + (p.beta == 0 ? 0 : p.beta * gemm::widened(c.at(entry, i, j)));
-    expected[&d.at(entry, i, j) - d.array.elements.data()] = gemm::rounded<Element>(static_cast<gemm::SumOf<Element>>(result));
+    expected[&d.at(entry, i, j) - d.array.elements.data()] =
+        gemm::rounded<Element>(static_cast<gemm::SumOf<Element>>(result));
   }
   const FencedArray<std::byte> workspace(workspace_bytes(kernel, p));
   run(kernel, p, {a.operand, b.operand, p.beta == 0 ? nullptr : c.operand, d.operand}, workspace.elements);
   return std::ranges::equal(expected, d.array.elements, [](Element x, Element y) {
-    return gemm::widened(x) == gemm::widened(y) || std::ranges::equal(std::as_bytes(std::span(&x, 1)), std::as_bytes(std::span(&y, 1)));
+    return gemm::widened(x) == gemm::widened(y) ||
+           std::ranges::equal(std::as_bytes(std::span(&x, 1)), std::as_bytes(std::span(&y, 1)));
   });
 }
 
 void check_cpu_kernel(const CpuKernel& kernel, const gemm::Problem& problem, std::mt19937& random) {
   INFO(fmt::format("{} on {}", name_of(kernel), fmt::join(gemm::fields_of(problem).texts, ",")));
-  REQUIRE(gemm::with_element_type(problem.type, [&]<class Element>(Element) { return cpu_kernel_is_exact<Element>(kernel, problem, random); }));
+  REQUIRE(gemm::with_element_type(
+      problem.type, [&]<class Element>(Element) { return cpu_kernel_is_exact<Element>(kernel, problem, random); }));
 }
 
-int any_of_values(std::mt19937& random, std::initializer_list<int> values) { return std::data(values)[random() % values.size()]; }
+int any_of_values(std::mt19937& random, std::initializer_list<int> values) {
+  return std::data(values)[random() % values.size()];
+}
 
 gemm::Problem awkward_cpu_problem(std::mt19937& random) {
   const auto coin = [&] { return random() % 2 == 0; };
   const auto size = [&] { return any_of_values(random, {0, 1, 1, 2, 3, 5, 7, 8, 13, 16, 17, 32, 37, 64, 70}); };
-  gemm::Problem p = gemm::packed({static_cast<gemm::Type>(random() % 5), coin(), coin(), size(), size(), any_of_values(random, {1, 1, 1, 2, 3}), size()});
-  for (const auto& [layout, extent] : {std::pair{&p.a, extent_of_a(p)}, {&p.b, extent_of_b(p)}, {&p.c, extent_of_d(p)}, {&p.d, extent_of_d(p)}}) {
+  gemm::Problem p = gemm::packed({static_cast<gemm::Type>(random() % 5), coin(), coin(), size(), size(),
+                                  any_of_values(random, {1, 1, 1, 2, 3}), size()});
+  for (const auto& [layout, extent] :
+       {std::pair{&p.a, extent_of_a(p)}, {&p.b, extent_of_b(p)}, {&p.c, extent_of_d(p)}, {&p.d, extent_of_d(p)}}) {
     layout->ld += any_of_values(random, {0, 0, 3});
     layout->stride = layout->ld * extent.columns + any_of_values(random, {0, 5});
   }
@@ -127,8 +140,16 @@ TEST_CASE("every CPU kernel is exact on whole numbers and touches only its matri
   std::mt19937 random(static_cast<unsigned>(set));
   const auto any_of = [&](std::initializer_list<int> values) { return any_of_values(random, values); };
   for (int trial = 0; trial < 1000;) {
-    const CpuKernel kernel{set, any_of({1, 2, 3, 4}), any_of({1, 4, 6, 8}), any_of({1, 32, 256}), any_of({1, 20, 256}), any_of({16, 32, 256}),
-                           random() % 2 == 0, random() % 2 == 0, random() % 4 == 0, any_of({1, 2, 5})};
+    const CpuKernel kernel{set,
+                           any_of({1, 2, 3, 4}),
+                           any_of({1, 4, 6, 8}),
+                           any_of({1, 32, 256}),
+                           any_of({1, 20, 256}),
+                           any_of({16, 32, 256}),
+                           random() % 2 == 0,
+                           random() % 2 == 0,
+                           random() % 4 == 0,
+                           any_of({1, 2, 5})};
     if (!can_run(kernel)) continue;
     check_cpu_kernel(kernel, awkward_cpu_problem(random), random);
     ++trial;
@@ -136,8 +157,9 @@ TEST_CASE("every CPU kernel is exact on whole numbers and touches only its matri
 }
 
 TEST_CASE("a problem's CPU candidates are distinct, right, and known by their names") {
-  const gemm::Problem problem = gemm::parse_problem(GENERATE("sgemm,NT,70,30,1,600", "hpa_bf16gemm,TN,2100,2,1,40", "dgemm,NN,1,2100,1,70",
-                                                             "hgemm,NN,4,4,100,4", "sgemm,NN,0,0,0,0", "sgemm,TT,9,9,1,0,beta=2"));
+  const gemm::Problem problem =
+      gemm::parse_problem(GENERATE("sgemm,NT,70,30,1,600", "hpa_bf16gemm,TN,2100,2,1,40", "dgemm,NN,1,2100,1,70",
+                                   "hgemm,NN,4,4,100,4", "sgemm,NN,0,0,0,0", "sgemm,TT,9,9,1,0,beta=2"));
   const std::vector<CpuKernel> kernels = gemm::cpu::candidates(problem);
   REQUIRE_FALSE(kernels.empty());
   CHECK(std::set(kernels.begin(), kernels.end()).size() == kernels.size());
@@ -150,10 +172,12 @@ TEST_CASE("a problem's CPU candidates are distinct, right, and known by their na
 
 TEST_CASE("bad CPU kernel names and short workspaces are refused") {
   CHECK(gemm::cpu::parse_kernel_name("cpu_avx2_2x6_b64x64x64_t1"));
-  for (const char* name : {"", "____", "cpu_avx2_4x6_b64x64x64_t1", "cpu_avx2_2x6_b64x64x0_t1", "cpu_avx2_2x6_b64x64x64_new_t1"}) {
+  for (const char* name :
+       {"", "____", "cpu_avx2_4x6_b64x64x64_t1", "cpu_avx2_2x6_b64x64x0_t1", "cpu_avx2_2x6_b64x64x64_new_t1"}) {
     CHECK_FALSE(gemm::cpu::parse_kernel_name(name));
   }
-  CHECK_THROWS_WITH(run(CpuKernel{}, gemm::parse_problem("sgemm,NN,8,8,1,8"), {}, {}), contains("the workspace has 0 bytes"));
+  CHECK_THROWS_WITH(run(CpuKernel{}, gemm::parse_problem("sgemm,NN,8,8,1,8"), {}, {}),
+                    contains("the workspace has 0 bytes"));
 }
 
 }  // namespace gpuperf::test

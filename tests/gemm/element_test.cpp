@@ -16,8 +16,9 @@ int rounding_faults(std::uint16_t infinity_bits) {
     const float high = widened(Element{static_cast<std::uint16_t>(bits + 1)});
     const float middle = low + (high - low) / 2;
     const auto rounds_to = [](float value, int expected) { return gemm::rounded<Element>(value).bits == expected; };
-    const bool right = low < high && rounds_to(low, bits) && rounds_to(-low, bits | 0x8000) && rounds_to(middle, bits + bits % 2) &&
-                       rounds_to(std::nextafter(middle, low), bits) && rounds_to(std::nextafter(middle, high), bits + 1);
+    const bool right = low < high && rounds_to(low, bits) && rounds_to(-low, bits | 0x8000) &&
+                       rounds_to(middle, bits + bits % 2) && rounds_to(std::nextafter(middle, low), bits) &&
+                       rounds_to(std::nextafter(middle, high), bits + 1);
     if (!right) ++faults;
   }
   return faults;

@@ -1,6 +1,7 @@
-#include <set>
+#include <map>
 
 #include "base/preset.hpp"
+#include "gemm/problem_columns.hpp"
 #include "workload_helpers.hpp"
 
 namespace gpuperf::test {
@@ -15,6 +16,15 @@ TEST_CASE("CSV rows become distinct problems whose calls add up") {
   CHECK_THAT(remarks_of(workload), contains("ignored columns: layer"));
   CHECK_THROWS_WITH(workload_of("type,trans,m,n,batch,k\nsgemm,NN,1,1,1,1\nsgemm,NN,1,1,1\n"),
                     contains("input0:3: k is missing"));
+}
+
+TEST_CASE("a table of problems is valid again as input, and shows people only what is not default") {
+  const std::string_view text =
+      "hgemm,TN,2,3,4,5,lda=9,ldb=10,ldc=11,ldd=12,stride_b=0,alpha=-0.123456789012,alignment=2";
+  const gemm::Problem problem = gemm::parse_problem(text);
+  const results::Table table{.columns = gemm::problem_columns({&problem, 1}), .rows = {gemm::problem_cells(problem)}};
+  check_problems(workload_of(render(table, results::Format::csv)), {text});
+  CHECK_THAT(render(table, results::Format::table), contains("alpha") && !contains("beta"));
 }
 
 TEST_CASE("a preset multiplies out its lists and ranges") {

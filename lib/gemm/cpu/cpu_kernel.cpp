@@ -20,7 +20,8 @@ InstructionSet widest_instruction_set() {
 #ifdef __x86_64__
   // Every CPU with AVX2 and FMA also has F16C, which not every compiler can ask about.
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    const bool has_avx512 = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+    const bool has_avx512 =
+        __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
     return has_avx512 ? InstructionSet::avx512 : InstructionSet::avx2;
   }
 #endif
@@ -32,8 +33,10 @@ int most_columns(InstructionSet set, int tile_vectors) { return vector_unit(set)
 bool has_legal_parameters(const CpuKernel& kernel) {
   const auto is_within = [](int value, int most) { return value >= 1 && value <= most; };
   constexpr int largest = 1 << 14;
-  return is_within(kernel.tile_vectors, 4) && is_within(kernel.tile_columns, most_columns(kernel.instruction_set, kernel.tile_vectors)) &&
-         is_within(kernel.block_m, largest) && is_within(kernel.block_n, largest) && is_within(kernel.block_k, largest) && is_within(kernel.threads, largest);
+  return is_within(kernel.tile_vectors, 4) &&
+         is_within(kernel.tile_columns, most_columns(kernel.instruction_set, kernel.tile_vectors)) &&
+         is_within(kernel.block_m, largest) && is_within(kernel.block_n, largest) &&
+         is_within(kernel.block_k, largest) && is_within(kernel.threads, largest);
 }
 
 Index level2_cache_bytes() {
@@ -58,7 +61,8 @@ CpuKernel first_guess(const Problem& problem, bool swap_operands) {
   const Index sum_bytes = sum_bytes_of(problem);
   const Index lanes = vector_unit(set).vector_bytes / sum_bytes;
   const Index tallest = set == InstructionSet::avx512 ? 4 : 2;
-  CpuKernel kernel = with_tile({.instruction_set = set, .swap_operands = swap_operands}, static_cast<int>(std::clamp<Index>(divided_up(m, lanes), 1, tallest)));
+  CpuKernel kernel = with_tile({.instruction_set = set, .swap_operands = swap_operands},
+                               static_cast<int>(std::clamp<Index>(divided_up(m, lanes), 1, tallest)));
 
   // A's block takes half of L2.
   kernel.block_k = level2_cache_bytes() >= 1 << 20 ? 512 : 256;
@@ -75,14 +79,18 @@ CpuKernel first_guess(const Problem& problem, bool swap_operands) {
   }
   // Waking a thread costs about as much as this many vector multiplications.
   constexpr double work_per_thread = 1 << 14;
-  const double work = static_cast<double>(problem.batch) * static_cast<double>(divided_up(m, lanes)) * static_cast<double>(n + 4) * static_cast<double>(problem.k + 8);
+  const double work = static_cast<double>(problem.batch) * static_cast<double>(divided_up(m, lanes)) *
+                      static_cast<double>(n + 4) * static_cast<double>(problem.k + 8);
   kernel.threads = static_cast<int>(std::clamp(work / work_per_thread, 1.0, static_cast<double>(core_count())));
   return kernel;
 }
 
 /// Sets what cannot change how this problem is run to one value, so that equal kernels compare equal.
 CpuKernel simplified(CpuKernel kernel, const Problem& problem) {
-  const auto capped = [](int block, Index size) { return static_cast<int>(std::min<Index>(block, std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(size, 16))))); };
+  const auto capped = [](int block, Index size) {
+    return static_cast<int>(
+        std::min<Index>(block, std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(size, 16)))));
+  };
   kernel.block_m = capped(kernel.block_m, kernel.swap_operands ? problem.n : problem.m);
   kernel.block_n = capped(kernel.block_n, kernel.swap_operands ? problem.m : problem.n);
   kernel.block_k = capped(kernel.block_k, problem.k);
@@ -95,8 +103,10 @@ CpuKernel simplified(CpuKernel kernel, const Problem& problem) {
 }  // namespace
 
 std::string name_of(const CpuKernel& k) {
-  return fmt::format("cpu_{}_{}x{}_b{}x{}x{}{}{}{}_t{}", instruction_set_names.at(static_cast<std::size_t>(k.instruction_set)), k.tile_vectors,
-                     k.tile_columns, k.block_m, k.block_n, k.block_k, k.pack_a ? "_packA" : "", k.pack_b ? "_packB" : "", k.swap_operands ? "_swap" : "", k.threads);
+  return fmt::format("cpu_{}_{}x{}_b{}x{}x{}{}{}{}_t{}",
+                     instruction_set_names.at(static_cast<std::size_t>(k.instruction_set)), k.tile_vectors,
+                     k.tile_columns, k.block_m, k.block_n, k.block_k, k.pack_a ? "_packA" : "",
+                     k.pack_b ? "_packB" : "", k.swap_operands ? "_swap" : "", k.threads);
 }
 
 std::optional<CpuKernel> parse_kernel_name(std::string_view name) {
@@ -108,12 +118,22 @@ std::optional<CpuKernel> parse_kernel_name(std::string_view name) {
   if (!set || tile.size() != 2 || block.size() != 3) return std::nullopt;
   const auto number = [](std::string_view text) { return parse_number<int>(text).value_or(0); };
   const auto has = [&](std::string_view flag) { return std::ranges::count(parts, flag) != 0; };
-  const CpuKernel kernel{static_cast<InstructionSet>(*set), number(tile[0]), number(tile[1]), number(block[0]), number(block[1]),
-                         number(block[2]), has("packA"), has("packB"), has("swap"), number(parts.back().substr(1))};
+  const CpuKernel kernel{static_cast<InstructionSet>(*set),
+                         number(tile[0]),
+                         number(tile[1]),
+                         number(block[0]),
+                         number(block[1]),
+                         number(block[2]),
+                         has("packA"),
+                         has("packB"),
+                         has("swap"),
+                         number(parts.back().substr(1))};
   return has_legal_parameters(kernel) && name_of(kernel) == name ? std::optional(kernel) : std::nullopt;
 }
 
-bool can_run(const CpuKernel& kernel) { return kernel.instruction_set <= widest_instruction_set() && has_legal_parameters(kernel); }
+bool can_run(const CpuKernel& kernel) {
+  return kernel.instruction_set <= widest_instruction_set() && has_legal_parameters(kernel);
+}
 
 std::vector<CpuKernel> candidates(const Problem& problem) {
   const Index lanes = vector_unit(widest_instruction_set()).vector_bytes / sum_bytes_of(problem);
@@ -134,7 +154,8 @@ std::vector<CpuKernel> candidates(const Problem& problem) {
   add_changed(&CpuKernel::pack_a, !guess.pack_a);
   add_changed(&CpuKernel::pack_b, !guess.pack_b);
   for (const int vectors : {3, 2}) add(with_tile(guess, vectors));
-  for (const int depth : {guess.block_k * 2, std::max(guess.block_k / 2, 16), 64}) add_changed(&CpuKernel::block_k, depth);
+  for (const int depth : {guess.block_k * 2, std::max(guess.block_k / 2, 16), 64})
+    add_changed(&CpuKernel::block_k, depth);
   for (const int rows : {guess.block_m / 2, guess.block_m * 2}) add_changed(&CpuKernel::block_m, rows);
   add_changed(&CpuKernel::block_n, 512);
   const auto cores = static_cast<int>(core_count());

@@ -35,7 +35,9 @@ struct View {
   Index row_step = 0;
   Index column_step = 0;
 
-  View from(Index row, Index column) const { return {data + row * row_step + column * column_step, row_step, column_step}; }
+  View from(Index row, Index column) const {
+    return {data + row * row_step + column * column_step, row_step, column_step};
+  }
   View transposed() const { return {data, column_step, row_step}; }
 };
 
@@ -77,7 +79,8 @@ constexpr Index packed_column_step(Index depth) { return multiple_above(depth, 3
 
 template <class Element>
 using ComputeRegion = void (*)(const Region<Element>& region, const Blocking& blocking, const Scratch& scratch);
-using RegionFunctions = std::tuple<ComputeRegion<float>, ComputeRegion<double>, ComputeRegion<Half>, ComputeRegion<BFloat16>>;
+using RegionFunctions =
+    std::tuple<ComputeRegion<float>, ComputeRegion<double>, ComputeRegion<Half>, ComputeRegion<BFloat16>>;
 
 /// region_kernels.hpp as compiled for each instruction set. The last two exist on x86-64 only.
 extern const RegionFunctions portable_functions;

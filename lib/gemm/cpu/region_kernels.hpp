@@ -61,7 +61,8 @@ template <class Vector, std::size_t... lane>
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < count / 2; ++i) {
       mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + count / 2], (lane / 2 + lane % 2 * count)...);
-      mixed[2 * i + 1] = __builtin_shufflevector(rows[i], rows[i + count / 2], (count / 2 + lane / 2 + lane % 2 * count)...);
+      mixed[2 * i + 1] =
+          __builtin_shufflevector(rows[i], rows[i + count / 2], (count / 2 + lane / 2 + lane % 2 * count)...);
     }
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < count; ++i) rows[i] = mixed[i];
@@ -83,7 +84,8 @@ void pack_panels(View<const Element> from, Index rows, Index depth, Index height
       for (Index k = first; k < last; ++k) {
         const Element* source = from.from(top, k).data;
         SumOf<Element>* target = to + top * depth + k * height;
-        for (Index i = 0; i < panel_rows; i += width) store(target + i, load(source + i, panel_rows - i), std::min(width, height - i));
+        for (Index i = 0; i < panel_rows; i += width)
+          store(target + i, load(source + i, panel_rows - i), std::min(width, height - i));
       }
     }
   }
@@ -100,7 +102,8 @@ void pack_panels_transposing(View<const Element> from, Index rows, Index depth, 
       Sums<Element> square[width];
       const Element* source = from.from(top, k).data;
 #pragma GCC unroll 16
-      for (Index i = 0; i < width; ++i, source += from.row_step) square[i] = i <= last_row ? load(source, depth - k) : Sums<Element>{};
+      for (Index i = 0; i < width; ++i, source += from.row_step)
+        square[i] = i <= last_row ? load(source, depth - k) : Sums<Element>{};
       transpose(square, std::make_index_sequence<width>());
 #pragma GCC unroll 16
       for (Index i = 0; i < width; ++i) {
@@ -119,7 +122,8 @@ struct BlockOfB {
 
 /// B is read one element at a time, so it keeps whichever direction is contiguous and is never transposed.
 template <class Element>
-BlockOfB<SumOf<Element>> prepare_b(View<const Element> b, Index depth, Index columns, const Blocking& blocking, SumOf<Element>* packed) {
+BlockOfB<SumOf<Element>> prepare_b(View<const Element> b, Index depth, Index columns, const Blocking& blocking,
+                                   SumOf<Element>* packed) {
   if constexpr (sizeof(Element) > 2) {
     if (!blocking.pack_b) return {b, b.column_step};
   }
@@ -199,13 +203,15 @@ constexpr std::array<MultiplyTile<Sum>, sizeof...(i)> tile_kernel_table(std::ind
 /// Tiles at D's edges use the kernel of their own size, so no work is spent on padding beyond one vector.
 template <class Sum>
 void multiply(const Tile<Sum>& tile, Index rows, Index columns) {
-  static constexpr auto kernels = tile_kernel_table<Sum>(std::make_index_sequence<most_tile_vectors * most_tile_columns>());
+  static constexpr auto kernels =
+      tile_kernel_table<Sum>(std::make_index_sequence<most_tile_vectors * most_tile_columns>());
   kernels[(rows - 1) / lanes<Sum> * most_tile_columns + columns - 1](tile);
 }
 
 /// d = alpha * sums + beta * c for a tile of any size and element type, rounding once.
 template <class Element>
-void finish_tile(View<SumOf<Element>> sums, Index rows, Index columns, SumOf<Element> alpha, SumOf<Element> beta, View<const Element> c, View<Element> d) {
+void finish_tile(View<SumOf<Element>> sums, Index rows, Index columns, SumOf<Element> alpha, SumOf<Element> beta,
+                 View<const Element> c, View<Element> d) {
   const bool contiguous = d.row_step == 1 && c.row_step == 1;
   for (Index j = 0; j < columns; ++j) {
     for (Index i = 0; contiguous && i < rows; i += lanes<Element>) {
@@ -235,8 +241,10 @@ class RegionComputation {
     // With K = 0 there is still one pass, which scales C.
     do {
       depth_ = std::min(blocking_.block_k, region_.k - first_k_);
-      const BlockOfB<Sum> b = prepare_b(region_.b.from(first_k_, 0), depth_, region_.n, blocking_, static_cast<Sum*>(scratch_.packed_b));
-      for (Index top = 0; top < region_.m; top += blocking_.block_m) compute_rows(top, std::min(top + blocking_.block_m, region_.m), b);
+      const BlockOfB<Sum> b =
+          prepare_b(region_.b.from(first_k_, 0), depth_, region_.n, blocking_, static_cast<Sum*>(scratch_.packed_b));
+      for (Index top = 0; top < region_.m; top += blocking_.block_m)
+        compute_rows(top, std::min(top + blocking_.block_m, region_.m), b);
       first_k_ += depth_;
     } while (first_k_ < region_.k);
   }
@@ -250,7 +258,8 @@ class RegionComputation {
     auto* packed = static_cast<Sum*>(scratch_.packed_a);
     if (first_packed < bottom) {
       const View<const Element> a = region_.a.from(first_packed, first_k_);
-      (a.row_step == 1 ? pack_panels<Element> : pack_panels_transposing<Element>)(a, bottom - first_packed, depth_, height, packed);
+      (a.row_step == 1 ? pack_panels<Element> : pack_panels_transposing<Element>)(a, bottom - first_packed, depth_,
+                                                                                  height, packed);
     }
     Tile<Sum> tile{.b = b.view, .depth = depth_};
     for (Index column = 0; column < region_.n; column += blocking_.tile_columns) {
@@ -261,7 +270,8 @@ class RegionComputation {
         } else if constexpr (sizeof(Element) > 2) {
           tile.a = region_.a.from(row, first_k_);
         }
-        compute_tile(tile, row, column, std::min(height, bottom - row), std::min(blocking_.tile_columns, region_.n - column));
+        compute_tile(tile, row, column, std::min(height, bottom - row),
+                     std::min(blocking_.tile_columns, region_.n - column));
       }
     }
   }
@@ -272,7 +282,8 @@ class RegionComputation {
     // Unless sums are kept apart, each block of K after the first adds to D.
     const bool adds_to_d = first_k_ > 0 && !blocking_.sums_apart;
     const Sum beta = adds_to_d ? 1 : static_cast<Sum>(region_.beta);
-    const View<const Element> c = adds_to_d || beta == 0 ? View<const Element>{d.data, d.row_step, d.column_step} : region_.c.from(row, column);
+    const View<const Element> c =
+        adds_to_d || beta == 0 ? View<const Element>{d.data, d.row_step, d.column_step} : region_.c.from(row, column);
     if constexpr (sizeof(Element) > 2) {
       if (!blocking_.sums_apart && rows % lanes<Sum> == 0) {
         std::tie(tile.c, tile.d, tile.alpha, tile.beta) = std::tie(c, d, alpha, beta);
@@ -301,4 +312,5 @@ void compute_region(const Region<Element>& region, const Blocking& blocking, con
   RegionComputation<Element>(region, blocking, scratch).compute();
 }
 
-constexpr RegionFunctions functions{compute_region<float>, compute_region<double>, compute_region<Half>, compute_region<BFloat16>};
+constexpr RegionFunctions functions{compute_region<float>, compute_region<double>, compute_region<Half>,
+                                    compute_region<BFloat16>};

@@ -37,7 +37,9 @@ struct Schedule {
 };
 
 /// The size, a multiple of `unit`, of the fewest equal pieces of `total` that are within about `most`.
-Index even_piece(Index total, Index most, Index unit) { return multiple_above(divided_up(total, divided_up(total, most)), unit); }
+Index even_piece(Index total, Index most, Index unit) {
+  return multiple_above(divided_up(total, divided_up(total, most)), unit);
+}
 
 /// Regions are as large and as square as they can be while every thread gets an equal share.
 void choose_regions(Schedule& s, const CpuKernel& kernel, Index batch) {
@@ -78,7 +80,8 @@ Schedule make_schedule(const CpuKernel& kernel, const Problem& problem) {
   s.packed_a_bytes = bytes_for((blocking.pack_a ? blocking.block_m : blocking.tile_rows) * blocking.block_k);
   s.packed_b_bytes = blocking.pack_b ? bytes_for(s.region_columns * packed_column_step(blocking.block_k)) : 0;
   const bool carries_sums = blocking.sums_apart && problem.k > blocking.block_k;
-  s.sums_bytes = bytes_for(carries_sums ? s.region_rows * s.region_columns : blocking.tile_rows * blocking.tile_columns);
+  s.sums_bytes =
+      bytes_for(carries_sums ? s.region_rows * s.region_columns : blocking.tile_rows * blocking.tile_columns);
   return s;
 }
 
@@ -95,7 +98,10 @@ View<Element> view_of_entry(Void* operand, const Problem& problem, Layout layout
 /// One batch entry as a single region. Matrices that the problem does not read are left null.
 template <class Element>
 Region<Element> whole_entry(const Problem& p, const Operands& operands, Index entry, bool swap_operands) {
-  Region<Element> region{.d = view_of_entry<Element>(operands.d, p, p.d, swap_operands, entry), .k = p.k, .alpha = p.alpha, .beta = p.beta};
+  Region<Element> region{.d = view_of_entry<Element>(operands.d, p, p.d, swap_operands, entry),
+                         .k = p.k,
+                         .alpha = p.alpha,
+                         .beta = p.beta};
   if (p.beta != 0) region.c = view_of_entry<const Element>(operands.c, p, p.c, swap_operands, entry);
   if (p.k == 0) return region;
   region.a = view_of_entry<const Element>(operands.a, p, p.a, p.transpose_a != swap_operands, entry);
@@ -113,7 +119,8 @@ const RegionFunctions& functions_for([[maybe_unused]] InstructionSet set) {
 }
 
 template <class Element>
-void run_schedule(const Schedule& s, const CpuKernel& kernel, const Problem& problem, const Operands& operands, std::byte* memory) {
+void run_schedule(const Schedule& s, const CpuKernel& kernel, const Problem& problem, const Operands& operands,
+                  std::byte* memory) {
   const auto compute = std::get<ComputeRegion<Element>>(functions_for(kernel.instruction_set));
   const Index regions_in_entry = s.regions_down * s.regions_across;
   const auto compute_regions = [&](Index first, Index last, const Scratch& scratch) {
@@ -138,7 +145,8 @@ void run_schedule(const Schedule& s, const CpuKernel& kernel, const Problem& pro
     std::byte* own = memory + worker * s.scratch_bytes();
     const Scratch scratch{own, own + s.packed_a_bytes, own + s.packed_a_bytes + s.packed_b_bytes};
     if (s.workers == 1) return compute_regions(0, count, scratch);
-    for (Index first = 0; (first = next.fetch_add(run_length)) < count;) compute_regions(first, std::min(first + run_length, count), scratch);
+    for (Index first = 0; (first = next.fetch_add(run_length)) < count;)
+      compute_regions(first, std::min(first + run_length, count), scratch);
   };
   if (s.workers == 1) return work(0);
   parallel_for(s.workers, std::ref(work));
@@ -151,16 +159,20 @@ std::size_t workspace_bytes(const CpuKernel& kernel, const Problem& problem) {
 }
 
 void run(const CpuKernel& kernel, const Problem& problem, const Operands& operands, std::span<std::byte> workspace) {
-  if (!can_run(kernel)) throw MachineError(fmt::format("this CPU cannot run the kernel {}; tune on this machine", name_of(kernel)));
+  if (!can_run(kernel))
+    throw MachineError(fmt::format("this CPU cannot run the kernel {}; tune on this machine", name_of(kernel)));
   if (has_empty_output(problem)) return;
   const Schedule schedule = make_schedule(kernel, problem);
   if (workspace.size() < schedule.workspace_bytes()) {
-    throw InputError(fmt::format("the workspace has {} bytes, and {} needs {}", workspace.size(), name_of(kernel), schedule.workspace_bytes()));
+    throw InputError(fmt::format("the workspace has {} bytes, and {} needs {}", workspace.size(), name_of(kernel),
+                                 schedule.workspace_bytes()));
   }
   void* memory = workspace.data();
   std::size_t space = workspace.size();
   std::align(cache_line_bytes, 1, memory, space);
-  with_element_type(problem.type, [&]<class Element>(Element) { run_schedule<Element>(schedule, kernel, problem, operands, static_cast<std::byte*>(memory)); });
+  with_element_type(problem.type, [&]<class Element>(Element) {
+    run_schedule<Element>(schedule, kernel, problem, operands, static_cast<std::byte*>(memory));
+  });
 }
 
 }  // namespace gpuperf::gemm::cpu

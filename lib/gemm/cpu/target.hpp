@@ -19,7 +19,8 @@
 
 #define GPUPERF_PRAGMA(text) _Pragma(#text)
 #ifdef __clang__
-#define GPUPERF_BEGIN_TARGET(features) GPUPERF_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
+#define GPUPERF_BEGIN_TARGET(features) \
+  GPUPERF_PRAGMA(clang attribute push(__attribute__((target(features))), apply_to = function))
 #define GPUPERF_END_TARGET GPUPERF_PRAGMA(clang attribute pop)
 #else
 #define GPUPERF_BEGIN_TARGET(features) GPUPERF_PRAGMA(GCC push_options) GPUPERF_PRAGMA(GCC target(features))
@@ -39,9 +40,13 @@ using VectorOf = typename VectorType<Lane, count>::Type;
 /// Access to less than a whole vector, for instruction sets that cannot mask bytes.
 struct CopyingAccess {
   template <class Vector>
-  static void load_first_bytes(Vector& vector, const void* from, std::size_t bytes) { std::memcpy(&vector, from, bytes); }
+  static void load_first_bytes(Vector& vector, const void* from, std::size_t bytes) {
+    std::memcpy(&vector, from, bytes);
+  }
   template <class Vector>
-  static void store_first_bytes(void* to, const Vector& vector, std::size_t bytes) { std::memcpy(to, &vector, bytes); }
+  static void store_first_bytes(void* to, const Vector& vector, std::size_t bytes) {
+    std::memcpy(to, &vector, bytes);
+  }
 };
 
 }  // namespace gpuperf::gemm::cpu

@@ -9,7 +9,9 @@ using Floats = VectorOf<float, 8>;
 using Halves = VectorOf<std::uint16_t, 8>;
 
 inline Floats widen_halves(Halves halves) { return _mm256_cvtph_ps(reinterpret_cast<__m128i>(halves)); }
-inline Halves round_to_halves(Floats floats) { return reinterpret_cast<Halves>(_mm256_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT)); }
+inline Halves round_to_halves(Floats floats) {
+  return reinterpret_cast<Halves>(_mm256_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
+}
 
 using PartialAccess = CopyingAccess;
 

@@ -9,29 +9,33 @@ using Floats = VectorOf<float, 16>;
 using Halves = VectorOf<std::uint16_t, 16>;
 constexpr __mmask16 all_lanes = 0xFFFF;
 
-inline Floats widen_halves(Halves halves) { return _mm512_maskz_cvtph_ps(all_lanes, reinterpret_cast<__m256i>(halves)); }
-inline Halves round_to_halves(Floats floats) { return reinterpret_cast<Halves>(_mm512_maskz_cvtps_ph(all_lanes, floats, _MM_FROUND_TO_NEAREST_INT)); }
+inline Floats widen_halves(Halves halves) {
+  return _mm512_maskz_cvtph_ps(all_lanes, reinterpret_cast<__m256i>(halves));
+}
+inline Halves round_to_halves(Floats floats) {
+  return reinterpret_cast<Halves>(_mm512_maskz_cvtps_ph(all_lanes, floats, _MM_FROUND_TO_NEAREST_INT));
+}
 
 struct PartialAccess {
-template <class Vector>
-static void load_first_bytes(Vector& vector, const void* from, std::size_t bytes) {
-  const __mmask64 mask = (std::uint64_t{1} << bytes) - 1;
-  if constexpr (sizeof(Vector) == 64) {
-    vector = reinterpret_cast<Vector>(_mm512_maskz_loadu_epi8(mask, from));
-  } else {
-    vector = reinterpret_cast<Vector>(_mm256_maskz_loadu_epi8(static_cast<__mmask32>(mask), from));
+  template <class Vector>
+  static void load_first_bytes(Vector& vector, const void* from, std::size_t bytes) {
+    const __mmask64 mask = (std::uint64_t{1} << bytes) - 1;
+    if constexpr (sizeof(Vector) == 64) {
+      vector = reinterpret_cast<Vector>(_mm512_maskz_loadu_epi8(mask, from));
+    } else {
+      vector = reinterpret_cast<Vector>(_mm256_maskz_loadu_epi8(static_cast<__mmask32>(mask), from));
+    }
   }
-}
 
-template <class Vector>
-static void store_first_bytes(void* to, const Vector& vector, std::size_t bytes) {
-  const __mmask64 mask = (std::uint64_t{1} << bytes) - 1;
-  if constexpr (sizeof(Vector) == 64) {
-    _mm512_mask_storeu_epi8(to, mask, reinterpret_cast<__m512i>(vector));
-  } else {
-    _mm256_mask_storeu_epi8(to, static_cast<__mmask32>(mask), reinterpret_cast<__m256i>(vector));
+  template <class Vector>
+  static void store_first_bytes(void* to, const Vector& vector, std::size_t bytes) {
+    const __mmask64 mask = (std::uint64_t{1} << bytes) - 1;
+    if constexpr (sizeof(Vector) == 64) {
+      _mm512_mask_storeu_epi8(to, mask, reinterpret_cast<__m512i>(vector));
+    } else {
+      _mm256_mask_storeu_epi8(to, static_cast<__mmask32>(mask), reinterpret_cast<__m256i>(vector));
+    }
   }
-}
 };
 
 #include "gemm/cpu/region_kernels.hpp"

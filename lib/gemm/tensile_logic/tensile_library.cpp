@@ -9,6 +9,7 @@
 #include <tuple>
 #include <utility>
 
+#include "gemm/problem_fields.hpp"
 #include "gpuperf/error.hpp"
 
 namespace gpuperf::gemm {
@@ -31,8 +32,7 @@ std::string operation_of(const LogicFile& logic) {
   const TensileProblemType& type = logic.type;
   const auto own_type = type.types.as_type();
   return fmt::format("{} {}{} ({})", own_type ? std::string(name_of(*own_type)) : type.types.description(),
-                     type.transpose_a ? 'T' : 'N', type.transpose_b ? 'T' : 'N',
-                     type.batching == Batching::strided ? "strided" : "pointers");
+                     type.transpose_a ? 'T' : 'N', type.transpose_b ? 'T' : 'N', name_of(type.batching));
 }
 
 /// Levels are searched in this order, and files that are equal in it share a table.
