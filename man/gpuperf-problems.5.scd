@@ -1,0 +1,227 @@
+gpuperf-problems(5)
+
+# NAME
+
+gpuperf-problems - the files from which gemm-tune and gemm-select take problems
+
+# DESCRIPTION
+
+A problem is D = alpha op(A) op(B) + beta C, once for each batch entry. op(A) is
+m x k, op(B) is k x n, and C and D are m x n. Matrices are column-major. A
+row-major product is the same problem with A and B, and m and n, exchanged.
+
+An input is CSV, a TOML preset, a Tensile config or a BLAS library's log, and
+may be gzipped. Its kind is told from its content. A folder stands for the files
+under it in order of name; hidden ones are left out, and those of no known kind
+are named and passed over.
+
+Equal problems are merged, and their calls add up to a weight. Whatever gpuperf
+cannot run as it stands, such as an fp8 type or a fused bias, is left out with
+its reason and never replaced by something similar. A malformed file, or input
+in which nothing is left, is status 2.
+
+# FIELDS
+
+Only the first six are required. The same names are CSV columns, keys of
+presets, and parts of *--problem*:
+
+```
+--problem sgemm,NT,1024,512,1,256,beta=1,lda=2048
+```
+
+*type*
+	*sgemm* (f32), *dgemm* (f64), *hgemm* or *hpa_hgemm* (f16), or
+	*hpa_bf16gemm* (bf16). The 16-bit types are summed in f32.
+
+*trans*
+	*NN*, *NT*, *TN* or *TT*: whether A and B are transposed.
+
+*m*, *n*, *batch*, *k*
+	From 0 to 2147483647. The batch count comes before k, as in Tensile.
+
+*batching*
+	*strided* (the default), or *pointers* for an array of pointers for each
+	matrix.
+
+*lda*, *ldb*, *ldc*, *ldd*
+	Elements from one stored column to the next: at least its height, which is
+	the default. If only one of C and D is given a layout, both have it.
+
+*stride_a*, *stride_b*, *stride_c*, *stride_d*
+	Elements from one batch entry to the next. By default entries follow each
+	other. 0 repeats an input. D's entries may interleave but not overlap.
+
+*alpha*, *beta*
+	By default 1 and 0. With beta 0, C is not read.
+
+*alignment*
+	The power of two, in bytes, that every base address is a multiple of. The
+	default is 16, and more counts as 16.
+
+*in_place*
+	*true* if C and D are one buffer. They must then have one layout.
+
+*calls*
+	The weight, by default 1. Not in *--problem*.
+
+# CSV
+
+```
+type,trans,m,n,batch,k,calls
+hpa_hgemm,TN,4096,32,1,4096,640
+sgemm,NT,512,512,8,64,
+```
+
+Columns may come in any order and letter case, parted by commas, semicolons or
+tabs. Titles above the header, empty rows and rows that start with *#* are
+passed over. Other columns are ignored and named, so the CSV that *gemm-tune* or
+*gemm-select* prints is valid input. An empty cell takes the default.
+
+Numbers may have a decimal comma or grouped thousands. One that can be read in
+two ways, such as 1,000, is read as the file's other numbers are, else with a
+decimal point if commas part the cells, and is otherwise refused.
+
+# PRESETS
+
+```
+type = "hpa_hgemm"     # a default for every block
+
+[[problems]]
+trans = ["NN", "TN"]
+m = {from = 256, to = 4096, times = 2}
+n = "m"
+k = [64, {from = 1024, to = 4096, step = 1024}]
+
+[[problems]]
+trans = "NT"
+sizes = [[512, 512, 8, 64], [1000, [1, 8], 1, 2048]]
+```
+
+Each *[[problems]]* block stands for every combination of its values. A value is
+a single one, a range with *step* or *times* that includes its upper end, a list
+of those, or the name of another field to copy. *sizes* lists [m, n, batch, k]
+in place of those four keys. *batch* defaults to 1.
+
+*extends* = "_NAME_ or _FILE_" starts from another preset. Each key given
+replaces that preset's, *problems* included. *description* is free text.
+
+These are built in:
+
+*quick*
+	A dozen small and medium problems of every type.
+
+*general*
+	A broad set from which to start a library for a new GPU.
+
+*llm*
+	The products of language models of 7 to 70 billion parameters, in bf16.
+
+*navi23*
+	The 49,622 problems of Tensile's 24 configs for navi23, without their forks.
+
+# TENSILE CONFIGS
+
+Both layouts are read. In the alternate one, with *ProblemType* at the top
+level, give the config and its list of sizes as two inputs.
+
+*ProblemType* gives the types, the transposes (*TransposeB* is true if absent),
+*Batched*, *StridedBatched* and *UseBeta*. A *TensorContraction* counts only if
+its indices are those of a batched matrix product.
+
+Of *GlobalParameters*, *CEqualD* sets *in_place*, and *DataInitTypeAlpha* and
+*DataInitTypeBeta* set alpha and beta to 0, 1 or 2. As in Tensile, both are 2 if
+absent. Other settings are ignored and named once.
+
+Sizes may be *Exact* lists, with or without ldd, ldc, lda and ldb; *Exact*
+mappings with strides; or *Range* in all its forms. A leading dimension in a
+list that is too small is raised. Left out are *Conv* sizes, groups with
+*MinStride*, and sizes with padding or with strides that break the rules above.
+
+A config that lacks the colon after *GlobalParameters*, or whose indentation was
+collapsed by copying it from a web page, is refused with that cause.
+
+## Forks
+
+*gemm-tune --space config* tries the Cartesian product of a group's
+*BenchmarkCommonParameters*, *ForkParameters* and *Groups*. The parameters that
+shape a source kernel are *ThreadTile*, *WorkGroup*, *DepthU* (16 if automatic),
+*VectorWidth*, *GlobalSplitU*, *StaggerU*, *StaggerUStride*, *StaggerUMapping*,
+*WorkGroupMapping*, *PrefetchGlobalRead* and *PrefetchLocalRead*. A
+*MatrixInstruction* of nine numbers lends its tile and its thread count. Others
+are ignored and named once.
+
+As in Tensile, a solution is rejected if:
+
+- *VectorWidth* does not divide both numbers of *ThreadTile*, or is over 16 bytes
+- it is hgemm with *GlobalSplitU* above 1, and M is not asserted even
+- the threads cannot share a tile's load evenly
+- the tiles need more than 64 KiB of LDS
+- an operand contiguous along M or N has a load width other than 1 or *VectorWidth*
+- it has over 1,024 threads, or teams that cannot share *DepthU* or the tile
+- *StaggerUStride* is at most half of *DepthU* in bytes, while *StaggerU* is on
+
+# LOGS
+
+A log may hold several of these kinds among a program's own output. Each record
+is one call unless it gives a count. Lines that start with *#* are passed over.
+
+*rocblas-bench* commands (ROCBLAS_LAYER=2)
+	*-i* counts as calls. Leading dimensions that are too small are raised, as
+	that program does.
+
+rocBLAS profiles (ROCBLAS_LAYER=4)
+	*call_count* counts as calls.
+
+*hipblaslt-bench* commands (HIPBLASLT_LOG_MASK=32)
+	As rocblas-bench, less the raising.
+
+cuBLAS (CUBLAS_LOGINFO_DBG=1 CUBLAS_LOGDEST_DBG=_FILE_)
+	Addresses give the alignment. alpha and beta are logged only as addresses.
+
+cuBLASLt (CUBLASLT_LOG_LEVEL=2) and hipBLASLt (HIPBLASLT_LOG_MASK=2) traces
+	The *[Trace]* lines count. cuBLAS hands calls to cuBLASLt, so a log of both
+	can count a call twice.
+
+PyTorch TunableOp CSV, tuned or untuned
+	It has no call counts or batch strides; entries are taken to follow each
+	other.
+
+Where a log lacks alpha or beta they are taken as 1 and 0, with a note. Left out
+are other routines, invalid calls, TF32 and types that gpuperf lacks, row-major
+layouts, and any fused bias, activation or scaling.
+
+# TENSILE LOGIC FILES
+
+*gemm-select* takes the logic files of rocBLAS and hipBLASLt as libraries, in
+their list and mapping forms, and says which kernel Tensile would choose. Files
+given together must be for one GPU. Those that name a CU count come first and
+*fallback* last; within each, an Equality table comes before the others.
+
+*Equality*
+	Only a row with the same M, N, batch and K matches.
+
+*Euclidean*
+	The row with the least dM^2 + dN^2 + dK^2, which is the distance reported.
+	The batch count is ignored, and of equally near rows the faster wins.
+
+*GridBased*
+	M and then N are rounded up to the table's. In that cell the row with the
+	least |dK| / (its K + 8 K) wins. hipBLASLt adds the same term for the batch
+	count.
+
+A row counts only if its kernel can run the problem, by its *Assert* parameters,
+its load widths, its 32-bit offsets and the least K that it splits. The caller
+is taken to have enough workspace and to allow atomic additions. If all files
+are of one type that no problem can name, such as fp8, the problem's type is
+ignored. Other kinds of table, such as DecisionTree, are refused by name.
+
+# LIMITS
+
+A file may hold 1 GiB after decompression, and 16 MiB if named by *--preset*.
+YAML may nest 32 deep and hold 16 million values, and its aliases may expand it
+only so far. Ranges and lists may multiply out to a million problems in all, and
+a group's forks to a million solutions. A matrix may span 2^60 bytes.
+
+# SEE ALSO
+
+*gpuperf*(1), *gpuperf-gemm-tune*(1), *gpuperf-gemm-select*(1)
