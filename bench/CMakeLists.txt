@@ -1,1 +1,1 @@
-# Benchmark programs; `make bench` runs them.
+# Benchmark programs; `make bench` runs each one whose name starts with bench_, with no arguments.

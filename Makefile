@@ -1,0 +1,73 @@
+# A thin front for CMake. Each target first installs what it needs and lacks; DEPS=no leaves that out.
+#
+#   make           build build/gpuperf
+#   make run       tune a small preset on the best device present, and select a kernel from the result
+#   make test      build and run the tests; WERROR=ON makes compiler warnings errors
+#   make bench     build and run the benchmarks
+#   make lint      check formatting, C++, shell scripts and man pages
+#   make man       write the man pages to build/man
+#   make install   install under PREFIX, within DESTDIR if that is set
+#   make deps      only install what building and testing need
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+
+man_pages := $(patsubst man/%.scd,$(BUILD)/man/%,$(wildcard man/*.scd))
+
+# A failure is not fatal: what is needed may have been installed in another way, and if not, the next step says so.
+need = @$(if $(filter no,$(DEPS)),:,scripts/install-packages $(1) || :)
+
+# $(1): whether to include the tests and benchmarks.
+configure = cmake -S . -B $(BUILD) --log-level=WARNING -DGPUPERF_TESTS=$(1) $(if $(WERROR),-DGPUPERF_WERROR=$(WERROR)) \
+  $$(test -e $(BUILD)/CMakeCache.txt || ! command -v ninja >/dev/null || echo -GNinja)
+build = cmake --build $(BUILD) --parallel $(JOBS)
+
+.PHONY: all run test bench lint man install deps clean
+.NOTPARALLEL:
+.DELETE_ON_ERROR:
+
+all:
+	$(call need,build)
+	@$(call configure,OFF)
+	$(build) --target gpuperf_command
+
+run: all
+	$(BUILD)/gpuperf gemm-tune --preset quick --out $(BUILD)/quick.gemmlib
+	$(BUILD)/gpuperf gemm-select $(BUILD)/quick.gemmlib --problem sgemm,NT,512,512,1,512
+
+test:
+	$(call need,build test)
+	@$(call configure,ON)
+	$(build)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --verbose --no-tests=error
+
+bench:
+	$(call need,build test bench)
+	@$(call configure,ON)
+	$(build)
+	@set -e; for program in $(BUILD)/bench_*; do echo "$$program"; "$$program"; done
+
+lint: man
+	$(call need,build test lint)
+	@$(call configure,ON)
+	scripts/lint $(BUILD) $(JOBS)
+
+man:
+	$(call need,man)
+	@$(MAKE) --no-print-directory --silent $(man_pages)
+
+$(BUILD)/man/%: man/%.scd
+	mkdir -p $(@D)
+	scdoc <$< >$@
+
+install: all man
+	$(build)
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+	@set -e; for page in $(man_pages); do install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" "$$page"; done
+
+deps:
+	scripts/install-packages build test
+
+clean:
+	test ! -e $(BUILD)/CMakeCache.txt || $(build) --target clean
