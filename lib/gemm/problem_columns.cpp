@@ -54,7 +54,8 @@ std::vector<results::Cell> problem_cells(const Problem& p) {
           p.b.stride,
           p.c.stride,
           p.d.stride,
-          exact_cell(p.alpha), exact_cell(p.beta),
+          exact_cell(p.alpha),
+          exact_cell(p.beta),
           p.alignment_bytes,
           p.in_place ? "true" : "false"};
 }
