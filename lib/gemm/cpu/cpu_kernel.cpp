@@ -70,11 +70,11 @@ CpuKernel first_guess(const Problem& problem, bool swap_operands) {
   // Packing pays when the copy is read often, and the original is too scattered to stay in the cache.
   constexpr Index level1_bytes = 32 << 10;
   const bool few_columns = n <= 16;
-  kernel.pack_a = !few_columns && m * problem.k * sum_bytes > level1_bytes;
-  kernel.pack_b = !b_runs_along_k && n * problem.k * sum_bytes > level1_bytes;
+  kernel.pack_a = !few_columns && m * problem.k * sum_bytes > 2 * level1_bytes;
+  kernel.pack_b = !b_runs_along_k && n * problem.k * sum_bytes > level2_cache_bytes();
   if (few_columns && m * problem.k * sum_bytes > level1_bytes) {
     // A is read about once, so it is read as a few long streams, which the hardware prefetches.
-    kernel.block_m = a_runs_along_k ? static_cast<int>(lanes) * kernel.tile_vectors : 2048;
+    kernel.block_m = a_runs_along_k ? static_cast<int>(lanes) * kernel.tile_vectors : 1024;
     kernel.block_k = a_runs_along_k ? 1024 : 16;
   }
   // Waking a thread costs about as much as this many vector multiplications.

@@ -74,6 +74,9 @@ struct Region {
   double beta = 0;
 };
 
+/// Where B's rows are contiguous it is packed this many tiles wide, so that whole vectors are copied.
+inline constexpr Index tiles_in_panel_of_b = 8;
+
 /// Packed columns of B lie an odd number of cache lines apart, so that they share no cache set.
 constexpr Index packed_column_step(Index depth) { return multiple_above(depth, 32) + 16; }
 

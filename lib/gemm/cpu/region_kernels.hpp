@@ -113,40 +113,42 @@ void pack_panels_transposing(View<const Element> from, Index rows, Index depth, 
   }
 }
 
-/// Columns of B, as the tile kernels read them: those of one tile start at data + first column * tile_step.
+/// Columns of B as the tile kernels read them, in panels of tiles_in_panel_of_b tiles.
 template <class Sum>
 struct BlockOfB {
-  View<const Sum> view;
-  Index tile_step = 0;
+  View<const Sum> first_panel;
+  Index panel_step = 0;
 };
 
 /// B is read one element at a time, so it keeps whichever direction is contiguous and is never transposed.
 template <class Element>
 BlockOfB<SumOf<Element>> prepare_b(View<const Element> b, Index depth, Index columns, const Blocking& blocking,
                                    SumOf<Element>* packed) {
+  const Index panel_columns = blocking.tile_columns * tiles_in_panel_of_b;
   if constexpr (sizeof(Element) > 2) {
-    if (!blocking.pack_b) return {b, b.column_step};
+    if (!blocking.pack_b) return {b, panel_columns * b.column_step};
   }
   if (b.row_step != 1) {
-    pack_panels(b.transposed(), columns, depth, blocking.tile_columns, packed);
-    return {{packed, blocking.tile_columns, 1}, depth};
+    pack_panels(b.transposed(), columns, depth, panel_columns, packed);
+    return {{packed, panel_columns, 1}, panel_columns * depth};
   }
   const Index step = packed_column_step(depth);
   for (Index j = 0; j < columns; ++j) {
     for (Index k = 0; k < depth; k += lanes<Element>) store(packed + j * step + k, load(b.from(k, j).data, depth - k));
   }
-  return {{packed, 1, step}, step};
+  return {{packed, 1, step}, panel_columns * step};
 }
 
 // ---- Register tiles
 
-/// d = alpha * a * b + beta * c, for whole vectors of rows. With beta 0, c is not read.
+/// d = alpha * a * b + beta * c. With beta 0, c is not read.
 template <class Sum>
 struct Tile {
   View<const Sum> a;
   View<const Sum> b;
   View<const Sum> c;
   View<Sum> d;
+  Index rows = 0;  ///< Unless loads can be masked, `a` is padded to whole vectors.
   Index depth = 0;
   Sum alpha = 1;
   Sum beta = 0;
@@ -161,12 +163,19 @@ void multiply_tile(const Tile<Sum>& tile) {
     sums[t / vectors][t % vectors] = Sums<Sum>{};
     __builtin_prefetch(tile.d.data + t / vectors * tile.d.column_step + t % vectors * width, 1);
   }
+  const Index last_rows = tile.rows - (vectors - 1) * width;
   const Sum* a = tile.a.data;
   const Sum* b = tile.b.data;
   for (Index k = tile.depth; k > 0; --k, a += tile.a.column_step, b += tile.b.row_step) {
     Sums<Sum> column_of_a[vectors];
 #pragma GCC unroll 4
-    for (Index i = 0; i < vectors; ++i) column_of_a[i] = load(a + i * width);
+    for (Index i = 0; i < vectors; ++i) {
+      if (PartialAccess::is_masked && i == vectors - 1) {
+        PartialAccess::load_first_bytes(column_of_a[i], a + i * width, last_rows * sizeof(Sum));
+      } else {
+        column_of_a[i] = load(a + i * width);
+      }
+    }
 #pragma GCC unroll 8
     for (Index j = 0; j < columns; ++j) {
       const Sum factor = b[j * tile.b.column_step];
@@ -178,8 +187,9 @@ void multiply_tile(const Tile<Sum>& tile) {
 #pragma GCC unroll 32
   for (Index t = 0; t < columns * vectors; ++t) {
     Sums<Sum> result = sums[t / vectors][t % vectors] * alpha;
-    if (beta != 0) result += load(c.data + t / vectors * c.column_step + t % vectors * width) * beta;
-    store(d.data + t / vectors * d.column_step + t % vectors * width, result);
+    const Index count = t % vectors == vectors - 1 ? last_rows : width;
+    if (beta != 0) result += load(c.data + t / vectors * c.column_step + t % vectors * width, count) * beta;
+    store(d.data + t / vectors * d.column_step + t % vectors * width, result, count);
   }
 }
 
@@ -202,10 +212,10 @@ constexpr std::array<MultiplyTile<Sum>, sizeof...(i)> tile_kernel_table(std::ind
 
 /// Tiles at D's edges use the kernel of their own size, so no work is spent on padding beyond one vector.
 template <class Sum>
-void multiply(const Tile<Sum>& tile, Index rows, Index columns) {
+void multiply(const Tile<Sum>& tile, Index columns) {
   static constexpr auto kernels =
       tile_kernel_table<Sum>(std::make_index_sequence<most_tile_vectors * most_tile_columns>());
-  kernels[(rows - 1) / lanes<Sum> * most_tile_columns + columns - 1](tile);
+  kernels[(tile.rows - 1) / lanes<Sum> * most_tile_columns + columns - 1](tile);
 }
 
 /// d = alpha * sums + beta * c for a tile of any size and element type, rounding once.
@@ -215,7 +225,7 @@ void finish_tile(View<SumOf<Element>> sums, Index rows, Index columns, SumOf<Ele
   const bool contiguous = d.row_step == 1 && c.row_step == 1;
   for (Index j = 0; j < columns; ++j) {
     for (Index i = 0; contiguous && i < rows; i += lanes<Element>) {
-      Sums<Element> result = load(sums.from(i, j).data) * alpha;
+      Sums<Element> result = load(sums.from(i, j).data, rows - i) * alpha;
       if (beta != 0) result += load(c.from(i, j).data, rows - i) * beta;
       store(d.from(i, j).data, result, rows - i);
     }
@@ -252,52 +262,53 @@ class RegionComputation {
  private:
   void compute_rows(Index top, Index bottom, const BlockOfB<Sum>& b) {
     const Index height = blocking_.tile_rows;
-    // Tiles load whole vectors, so A's last panel is packed if it ends within one.
-    Index first_packed = top;
-    if (!blocking_.pack_a) first_packed = (bottom - top) % lanes<Sum> == 0 ? bottom : bottom - (bottom - top) % height;
+    Index first_packed = blocking_.pack_a ? top : bottom;
+    if (!PartialAccess::is_masked && !blocking_.pack_a && (bottom - top) % lanes<Sum> != 0) {
+      first_packed -= (bottom - top) % height;  // The last panel ends within a vector, and needs padding.
+    }
     auto* packed = static_cast<Sum*>(scratch_.packed_a);
     if (first_packed < bottom) {
       const View<const Element> a = region_.a.from(first_packed, first_k_);
       (a.row_step == 1 ? pack_panels<Element> : pack_panels_transposing<Element>)(a, bottom - first_packed, depth_,
                                                                                   height, packed);
     }
-    Tile<Sum> tile{.b = b.view, .depth = depth_};
-    for (Index column = 0; column < region_.n; column += blocking_.tile_columns) {
-      tile.b.data = b.view.data + column * b.tile_step;
+    Tile<Sum> tile{.depth = depth_};
+    for (Index column = 0, index = 0; column < region_.n; column += blocking_.tile_columns, ++index) {
+      tile.b = b.first_panel.from(0, index % tiles_in_panel_of_b * blocking_.tile_columns);
+      tile.b.data += index / tiles_in_panel_of_b * b.panel_step;
       for (Index row = top; row < bottom; row += height) {
         if (row >= first_packed) {
           tile.a = {packed + (row - first_packed) * depth_, 1, height};
         } else if constexpr (sizeof(Element) > 2) {
           tile.a = region_.a.from(row, first_k_);
         }
-        compute_tile(tile, row, column, std::min(height, bottom - row),
-                     std::min(blocking_.tile_columns, region_.n - column));
+        tile.rows = std::min(height, bottom - row);
+        compute_tile(tile, row, column, std::min(blocking_.tile_columns, region_.n - column));
       }
     }
   }
 
-  void compute_tile(Tile<Sum>& tile, Index row, Index column, Index rows, Index columns) {
+  void compute_tile(Tile<Sum>& tile, Index row, Index column, Index columns) {
     const auto alpha = static_cast<Sum>(region_.alpha);
     const View<Element> d = region_.d.from(row, column);
-    // Unless sums are kept apart, each block of K after the first adds to D.
     const bool adds_to_d = first_k_ > 0 && !blocking_.sums_apart;
     const Sum beta = adds_to_d ? 1 : static_cast<Sum>(region_.beta);
     const View<const Element> c =
         adds_to_d || beta == 0 ? View<const Element>{d.data, d.row_step, d.column_step} : region_.c.from(row, column);
     if constexpr (sizeof(Element) > 2) {
-      if (!blocking_.sums_apart && rows % lanes<Sum> == 0) {
+      if (!blocking_.sums_apart) {
         std::tie(tile.c, tile.d, tile.alpha, tile.beta) = std::tie(c, d, alpha, beta);
-        return multiply(tile, rows, columns);
+        return multiply(tile, columns);
       }
     }
-    const bool carries_sums = blocking_.sums_apart && depth_ < region_.k;
+    const bool carries_sums = depth_ < region_.k;
     const Index offset = carries_sums ? column * multiple_above(region_.m, blocking_.tile_rows) + row * columns : 0;
     tile.d = {static_cast<Sum*>(scratch_.sums) + offset, 1, blocking_.tile_rows};
     tile.c = {tile.d.data, 1, blocking_.tile_rows};
     tile.alpha = 1;
-    tile.beta = carries_sums && first_k_ > 0 ? 1 : 0;
-    multiply(tile, rows, columns);
-    if (!carries_sums || first_k_ + depth_ == region_.k) finish_tile(tile.d, rows, columns, alpha, beta, c, d);
+    tile.beta = first_k_ > 0 ? 1 : 0;
+    multiply(tile, columns);
+    if (first_k_ + depth_ == region_.k) finish_tile(tile.d, tile.rows, columns, alpha, beta, c, d);
   }
 
   const Region<Element>& region_;

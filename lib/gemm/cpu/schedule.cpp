@@ -78,7 +78,8 @@ Schedule make_schedule(const CpuKernel& kernel, const Problem& problem) {
 
   const auto bytes_for = [&](Index sums) { return multiple_above(sums * sum_bytes, cache_line_bytes); };
   s.packed_a_bytes = bytes_for((blocking.pack_a ? blocking.block_m : blocking.tile_rows) * blocking.block_k);
-  s.packed_b_bytes = blocking.pack_b ? bytes_for(s.region_columns * packed_column_step(blocking.block_k)) : 0;
+  const Index packed_columns = multiple_above(s.region_columns, blocking.tile_columns * tiles_in_panel_of_b);
+  s.packed_b_bytes = blocking.pack_b ? bytes_for(packed_columns * packed_column_step(blocking.block_k)) : 0;
   const bool carries_sums = blocking.sums_apart && problem.k > blocking.block_k;
   s.sums_bytes =
       bytes_for(carries_sums ? s.region_rows * s.region_columns : blocking.tile_rows * blocking.tile_columns);
@@ -98,16 +99,28 @@ View<Element> view_of_entry(Void* operand, const Problem& problem, Layout layout
 /// One batch entry as a single region. Matrices that the problem does not read are left null.
 template <class Element>
 Region<Element> whole_entry(const Problem& p, const Operands& operands, Index entry, bool swap_operands) {
-  Region<Element> region{.d = view_of_entry<Element>(operands.d, p, p.d, swap_operands, entry),
-                         .k = p.k,
-                         .alpha = p.alpha,
-                         .beta = p.beta};
-  if (p.beta != 0) region.c = view_of_entry<const Element>(operands.c, p, p.c, swap_operands, entry);
-  if (p.k == 0) return region;
-  region.a = view_of_entry<const Element>(operands.a, p, p.a, p.transpose_a != swap_operands, entry);
-  region.b = view_of_entry<const Element>(operands.b, p, p.b, p.transpose_b != swap_operands, entry);
-  if (swap_operands) std::swap(region.a, region.b);
-  return region;
+  const auto input = [&](const void* operand, bool is_read, Layout layout, bool transposed) {
+    return is_read ? view_of_entry<const Element>(operand, p, layout, transposed != swap_operands, entry)
+                   : View<const Element>{};
+  };
+  const View<const Element> a = input(operands.a, p.k != 0, p.a, p.transpose_a);
+  const View<const Element> b = input(operands.b, p.k != 0, p.b, p.transpose_b);
+  const View<const Element> c = input(operands.c, p.beta != 0, p.c, false);
+  const View<Element> d = view_of_entry<Element>(operands.d, p, p.d, swap_operands, entry);
+  if (swap_operands) return {b, a, c, d, p.n, p.m, p.k, p.alpha, p.beta};
+  return {a, b, c, d, p.m, p.n, p.k, p.alpha, p.beta};
+}
+
+template <class Element>
+void narrow_to_region(Region<Element>& region, const Schedule& s, Index index) {
+  const Index row = index % s.regions_down * s.region_rows;
+  const Index column = index / s.regions_down * s.region_columns;
+  region.a = region.a.from(row, 0);
+  region.b = region.b.from(0, column);
+  region.c = region.c.from(row, column);
+  region.d = region.d.from(row, column);
+  region.m = std::min(s.region_rows, s.m - row);
+  region.n = std::min(s.region_columns, s.n - column);
 }
 
 const RegionFunctions& functions_for([[maybe_unused]] InstructionSet set) {
@@ -125,15 +138,10 @@ void run_schedule(const Schedule& s, const CpuKernel& kernel, const Problem& pro
   const Index regions_in_entry = s.regions_down * s.regions_across;
   const auto compute_regions = [&](Index first, Index last, const Scratch& scratch) {
     for (Index index = first; index < last; ++index) {
-      const Index row = index % s.regions_down * s.region_rows;
-      const Index column = index % regions_in_entry / s.regions_down * s.region_columns;
-      Region<Element> region = whole_entry<Element>(problem, operands, index / regions_in_entry, kernel.swap_operands);
-      region.a = region.a.from(row, 0);
-      region.b = region.b.from(0, column);
-      region.c = region.c.from(row, column);
-      region.d = region.d.from(row, column);
-      region.m = std::min(s.region_rows, s.m - row);
-      region.n = std::min(s.region_columns, s.n - column);
+      // Tiny batch entries take no longer than the divisions would.
+      const Index entry = regions_in_entry == 1 ? index : index / regions_in_entry;
+      Region<Element> region = whole_entry<Element>(problem, operands, entry, kernel.swap_operands);
+      if (regions_in_entry > 1) narrow_to_region(region, s, index % regions_in_entry);
       compute(region, s.blocking, scratch);
     }
   };

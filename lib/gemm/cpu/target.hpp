@@ -39,6 +39,8 @@ using VectorOf = typename VectorType<Lane, count>::Type;
 
 /// Access to less than a whole vector, for instruction sets that cannot mask bytes.
 struct CopyingAccess {
+  static constexpr bool is_masked = false;
+
   template <class Vector>
   static void load_first_bytes(Vector& vector, const void* from, std::size_t bytes) {
     std::memcpy(&vector, from, bytes);

@@ -17,9 +17,14 @@ inline Halves round_to_halves(Floats floats) {
 }
 
 struct PartialAccess {
+  static constexpr bool is_masked = true;
+
+  /// For 1 to 64 bytes.
+  static __mmask64 mask_of(std::size_t bytes) { return ~std::uint64_t{0} >> (64 - bytes); }
+
   template <class Vector>
   static void load_first_bytes(Vector& vector, const void* from, std::size_t bytes) {
-    const __mmask64 mask = (std::uint64_t{1} << bytes) - 1;
+    const __mmask64 mask = mask_of(bytes);
     if constexpr (sizeof(Vector) == 64) {
       vector = reinterpret_cast<Vector>(_mm512_maskz_loadu_epi8(mask, from));
     } else {
@@ -29,7 +34,7 @@ struct PartialAccess {
 
   template <class Vector>
   static void store_first_bytes(void* to, const Vector& vector, std::size_t bytes) {
-    const __mmask64 mask = (std::uint64_t{1} << bytes) - 1;
+    const __mmask64 mask = mask_of(bytes);
     if constexpr (sizeof(Vector) == 64) {
       _mm512_mask_storeu_epi8(to, mask, reinterpret_cast<__m512i>(vector));
     } else {
