@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/text.hpp"
 #include "gpuperf/error.hpp"
 
 namespace gpuperf {
@@ -61,6 +62,9 @@ class YamlReader {
     std::string cause = fmt::format("not valid YAML: {}", parser_.problem);
     if (parser_.context)
       cause += fmt::format(" ({} from line {})", parser_.context, first_line_ + parser_.context_mark.line);
+    if (const auto lines = split_lines(text_); lines_above < lines.size() && lines[lines_above].starts_with('\t')) {
+      cause = "this line is indented with a tab, which YAML forbids; use blanks";
+    }
     throw InputError(*file_, first_line_ + lines_above, cause);
   }
 

@@ -90,7 +90,8 @@ void validate(const Problem& problem) {
   }
   const double largest =
       problem.type == Type::dgemm ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
-  if (!(std::abs(problem.alpha) <= largest && std::abs(problem.beta) <= largest)) {
+  const auto is_finite = [&](double value) { return std::abs(value) <= largest; };
+  if (!is_finite(problem.alpha) || !is_finite(problem.beta)) {
     throw InputError(fmt::format("alpha and beta are {} and {}; both must be finite in the type that sums",
                                  problem.alpha, problem.beta));
   }

@@ -20,6 +20,7 @@ TEST_CASE("YAML that would lose data or grow without bound is refused") {
   CHECK_THROWS_WITH(parse_yaml("a: 1\nb: [1\nc: 2\n", "f"), contains("f:3: not valid YAML"));
   CHECK_THROWS_WITH(parse_yaml("a: [1]\na: [2]\n", "f"), contains("f:2: 'a' was given already at line 1"));
   CHECK_THROWS_WITH(parse_yaml("a: 1\n---\nb: 2\n", "f"), contains("f:2: a second YAML document"));
+  CHECK_THROWS_WITH(parse_yaml("a:\n\tb: 1\n", "f"), contains("f:2: this line is indented with a tab"));
   CHECK_THROWS_WITH(parse_yaml("a: &a [*a]", "f"), contains("no anchor"));
   CHECK_THROWS_WITH(parse_yaml(std::string(100000, '['), "f"), contains("nested more than"));
   std::string doubling = "a0: &a0 [x]\n";

@@ -14,6 +14,8 @@ TEST_CASE("CSV rows become distinct problems whose calls add up") {
   CHECK(workload.entries[0].calls == 5);
   CHECK_THAT(remarks_of(workload), contains(":7: left out, with 6 more like it: gpuperf has no type 'zgemm'"));
   CHECK_THAT(remarks_of(workload), contains("ignored columns: layer"));
+  CHECK_THROWS_WITH(workload_of("type,trans,m,n,batch,k\nsgemm,NN,1,1,1,1\nsgemm.,NN,1,1,1,1\n"),
+                    contains("input0:3: unknown type"));
   CHECK_THROWS_WITH(workload_of("type,trans,m,n,batch,k\nsgemm,NN,1,1,1,1\nsgemm,NN,1,1,1\n"),
                     contains("input0:3: k is missing"));
 }

@@ -33,6 +33,7 @@ struct CpuKernel {
   bool swap_operands = false;  ///< Compute D's transpose, so that vectors run along N: for a very small M.
   int threads = 1;             ///< The most; never more than there are cores.
 
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): the compiler's own comparison of the bools
   auto operator<=>(const CpuKernel&) const = default;
 };
 

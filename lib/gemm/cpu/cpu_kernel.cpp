@@ -89,7 +89,7 @@ CpuKernel first_guess(const Problem& problem, bool swap_operands) {
 CpuKernel simplified(CpuKernel kernel, const Problem& problem) {
   const auto capped = [](int block, Index size) {
     return static_cast<int>(
-        std::min<Index>(block, std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(size, 16)))));
+        std::min<std::uint64_t>(block, std::bit_ceil(static_cast<std::uint64_t>(std::max<Index>(size, 16)))));
   };
   kernel.block_m = capped(kernel.block_m, kernel.swap_operands ? problem.n : problem.m);
   kernel.block_n = capped(kernel.block_n, kernel.swap_operands ? problem.m : problem.n);

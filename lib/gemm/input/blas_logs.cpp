@@ -64,6 +64,8 @@ class BlasLogReader {
       if (line.starts_with('#')) continue;
       if (mentions(line, cublas_record_mark)) {
         read_cublas_record(text_after(line, cublas_record_mark));
+      } else if (line.starts_with("i!") && mentions(line, " k: ")) {
+        workload_.skip(place(), "a cuBLAS record that lacks its first line");
       } else if (mentions(line, lt_trace_mark) && mentions(line, "Adesc=")) {
         read_lt_trace(line);
       } else if (mentions(line, "{") &&

@@ -21,6 +21,12 @@ std::string plain_cell(const CsvTable& table, const CsvRow& row, std::size_t col
   return holds_real_number(field) ? fmt::to_string(table.number(row, column)) : cell;
 }
 
+/// Any other unknown text in that column is damage, and an error.
+bool names_another_type(std::string_view cell) {
+  return !cell.empty() && !find_ignoring_case(type_names, cell) &&
+         lower_cased(cell).find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string::npos;
+}
+
 }  // namespace
 
 bool is_problem_csv(std::string_view text) { return CsvTable::has_header(text, required_csv_columns); }
@@ -46,7 +52,7 @@ void read_problem_csv(std::string_view text, const std::string& file, WorkloadBu
     const std::int64_t calls =
         calls_column && !row.cells[*calls_column].empty() ? table.integer(row, *calls_column) : 1;
     if (calls < 1) place.fail(fmt::format("calls is {}; it must be at least 1", calls));
-    if (const std::string& type = fields[Field::type]; !type.empty() && !find_ignoring_case(type_names, type)) {
+    if (const std::string& type = fields[Field::type]; names_another_type(type)) {
       workload.skip(place, fmt::format("gpuperf has no type '{:.60}'; {}", type, suggest_name(type, type_names)),
                     calls);
     } else {

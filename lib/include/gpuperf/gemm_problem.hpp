@@ -41,6 +41,7 @@ struct Problem {
   std::int32_t alignment_bytes = 16;
   bool in_place = false;  ///< C and D are one buffer, with one layout.
 
+  // NOLINTNEXTLINE(readability-implicit-bool-conversion): the compiler's own comparison of the bools
   auto operator<=>(const Problem&) const = default;
 };
 
