@@ -82,7 +82,7 @@ bool cpu_kernel_is_exact(const CpuKernel& kernel, const gemm::Problem& p, std::m
   CpuTestMatrix<Element> d(p, p.d, extent_of_d(p), random);
   CpuTestMatrix<Element>& c = p.in_place ? d : own_c;
   if (p.beta == 0) std::ranges::fill(std::as_writable_bytes(d.array.elements), std::byte{0xFF});
- std::vector<Element> expected(d.array.elements.begin(), d.array.elements.end());
+  std::vector<Element> expected(d.array.elements.begin(), d.array.elements.end());
   for (std::int64_t index = 0; index < p.batch * p.m * p.n; ++index) {
     const std::int64_t entry = index / p.m / p.n;
     const std::int64_t i = index % p.m;
