@@ -13,6 +13,7 @@
 #include <memory>
 #include <random>
 
+#include "base/descriptor.hpp"
 #include "gpuperf/error.hpp"
 
 namespace gpuperf {
@@ -20,28 +21,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void throw_write_error(const fs::path& path, int error) {
-  const auto message = fmt::format("{}: cannot write: {}", path.string(), std::strerror(error));
-  if (error == ENOSPC || error == EDQUOT || error == EIO || error == EFBIG) throw MachineError(message);
-  throw InputError(message);
-}
-
 /// Returns 0 or an errno value.
 int write_whole_file(const fs::path& path, int flags, std::string_view content) {
-  const int descriptor = open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666);
-  if (descriptor < 0) return errno;
-  int error = 0;
-  while (error == 0 && !content.empty()) {
-    const ssize_t written = write(descriptor, content.data(), content.size());
-    if (written >= 0) {
-      content.remove_prefix(static_cast<std::size_t>(written));
-    } else if (errno != EINTR) {
-      error = errno;
-    }
-  }
-  if (error == 0 && fsync(descriptor) != 0 && errno != EINVAL) error = errno;  // EINVAL: a pipe or a device
-  if (close(descriptor) != 0 && error == 0) error = errno;
-  return error;
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
+  if (!file.is_open()) return errno;
+  if (const int error = file.write_all(content); error != 0) return error;
+  return fsync(file.number()) == 0 || errno == EINVAL ? 0 : errno;  // EINVAL: a pipe or a device
 }
 
 /// A device or a pipe, such as /dev/stdout, must be written to and not replaced.
@@ -58,6 +43,12 @@ fs::path link_target(const fs::path& path) {
 }
 
 }  // namespace
+
+void throw_write_error(const fs::path& path, int error) {
+  const auto message = fmt::format("{}: cannot write: {}", path.string(), std::strerror(error));
+  if (error == ENOSPC || error == EDQUOT || error == EIO || error == EFBIG) throw MachineError(message);
+  throw InputError(message);
+}
 
 std::string read_bytes(const fs::path& path, std::size_t limit_bytes) {
   const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);

@@ -23,4 +23,7 @@ void replace_file(const std::filesystem::path& path, std::string_view content);
 /// Throws what replace_file would for an unwritable path, so that a long run can fail before it starts.
 void require_writable(const std::filesystem::path& path);
 
+/// Throws what replace_file would for this errno value.
+[[noreturn]] void throw_write_error(const std::filesystem::path& path, int error);
+
 }  // namespace gpuperf

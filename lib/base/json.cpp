@@ -39,7 +39,10 @@ class JsonDocument::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF
   // NOLINTBEGIN(readability-identifier-naming): RapidJSON sets these names
   bool Null() { return add(Kind::null, stream_.Tell() - 4, 4); }
   bool Bool(bool value) { return add(Kind::boolean, stream_.Tell() - (value ? 4 : 5), value ? 4 : 5); }
-  bool RawNumber(const char* text, unsigned bytes, bool /*copy*/) { return add(Kind::number, offset_of(text), bytes); }
+  /// RapidJSON 1.1 points past the number when it does not copy its stream, so the place comes from the stream.
+  bool RawNumber(const char* /*text*/, unsigned bytes, bool /*copy*/) {
+    return add(Kind::number, stream_.Tell() - bytes, bytes);
+  }
   bool String(const char* text, unsigned bytes, bool /*copy*/) { return add(Kind::string, locate(text, bytes), bytes); }
   bool Key(const char* text, unsigned bytes, bool /*copy*/) {
     if (bytes > std::numeric_limits<std::uint16_t>::max()) fail("a member's name is over the limit of 65,535 bytes");
