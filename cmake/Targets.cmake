@@ -3,7 +3,8 @@ function(gpuperf_configure_target target)
   set_target_properties(${target} PROPERTIES
     CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF POSITION_INDEPENDENT_CODE ON
     CXX_VISIBILITY_PRESET hidden UNITY_BUILD ${GPUPERF_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/include)
+  target_include_directories(${target} PRIVATE
+    ${PROJECT_SOURCE_DIR}/lib ${PROJECT_SOURCE_DIR}/lib/include ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${target} PRIVATE GPUPERF_VERSION="${PROJECT_VERSION}")
   # Designated initialisers leave out the members whose defaults suit.
   target_compile_options(${target} PRIVATE

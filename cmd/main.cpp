@@ -15,10 +15,14 @@ ExitStatus run_command_line(int argc, char** argv) {
   app.set_version_flag("--version", "gpuperf " GPUPERF_VERSION);
   app.require_subcommand(0, 1);
   std::map<const CLI::App*, Action> actions;
-  [[maybe_unused]] const auto add = [&](const char* name, Action (*define)(CLI::App&)) {
+  const auto add = [&](const char* name, Action (*define)(CLI::App&)) {
     CLI::App* command = app.add_subcommand(name);
     actions[command] = define(*command);
   };
+  add("gemm-tune", define_gemm_tune);
+  add("gemm-select", define_gemm_select);
+  add("info", define_info);
+  add("worker", define_worker);
 
   try {
     app.parse(argc, argv);

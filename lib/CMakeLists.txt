@@ -8,5 +8,8 @@ gpuperf_embed(gpuperf kernels presets)
 gpuperf_add_module(base)
 gpuperf_add_module(stats)
 gpuperf_add_module(results)
+gpuperf_add_module(device)
+gpuperf_add_module(measure)
+gpuperf_add_module(search)
 
 gpuperf_add_module(gemm)

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "kernels/common/platform.cuh"
+
+namespace gpuperf::kernels {
+
+enum class Half : u16 {};
+enum class BFloat16 : u16 {};
+
+template <class A, class B>
+inline constexpr bool is_same = false;
+template <class A>
+inline constexpr bool is_same<A, A> = true;
+
+GPUPERF_DEVICE float widen(float value) { return value; }
+GPUPERF_DEVICE double widen(double value) { return value; }
+GPUPERF_DEVICE float widen(BFloat16 value) { return bit_cast<float>(static_cast<u32>(value) << 16); }
+GPUPERF_DEVICE float widen(Half value) {
+#ifdef __CUDA_ARCH__
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(static_cast<u16>(value)));
+  return wide;
+#else
+  return static_cast<float>(bit_cast<_Float16>(value));
+#endif
+}
+
+/// The type in which products of `Element` are summed.
+template <class Element>
+using SumOf = decltype(widen(Element{}));
+
+/// Rounds to the nearest value, ties to even.
+template <class Element>
+GPUPERF_DEVICE Element narrow(SumOf<Element> value) {
+  if constexpr (is_same<Element, Half>) {
+#ifdef __CUDA_ARCH__
+    u16 bits;
+    asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+    return Half{bits};
+#else
+    return bit_cast<Half>(static_cast<_Float16>(value));
+#endif
+  } else if constexpr (is_same<Element, BFloat16>) {
+    const auto bits = bit_cast<u32>(value);
+    const bool is_nan = (bits & 0x7FFFFFFF) > 0x7F800000;
+    return static_cast<BFloat16>(is_nan ? 0x7FFF : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16);
+  } else {
+    return value;
+  }
+}
+
+/// Two 16-bit elements in one word, the first in its low half.
+template <class Element>
+GPUPERF_DEVICE u32 narrow_pair(float first, float second) {
+#if __CUDA_ARCH__ >= 800
+  u32 pair;
+  if constexpr (is_same<Element, Half>) {
+    asm("cvt.rn.f16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+  } else {
+    asm("cvt.rn.bf16x2.f32 %0, %2, %1;" : "=r"(pair) : "f"(first), "f"(second));
+  }
+  return pair;
+#else
+  return static_cast<u32>(narrow<Element>(first)) | static_cast<u32>(narrow<Element>(second)) << 16;
+#endif
+}
+
+}  // namespace gpuperf::kernels

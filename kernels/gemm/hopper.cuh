@@ -1,0 +1,142 @@
+#pragma once
+
+// The Hopper family: wgmma behind a ring of stages, with loading and multiplying done by different warps.
+// It takes f16 and bf16, and f32 by splitting (split.cuh).
+//
+// Config:
+//   groups          multiplying warpgroups that share a tile, each with an equal run of its rows
+//   teams           1, or 2 that take tiles in turn, so that one stores while the other multiplies
+//   feed_x, feed_y  see Feed
+//   loaders         warpgroups that load; with 0, one warp drives the copy engine
+//   store, slabs    see Store; the slabs of each warpgroup
+//   splits          blocks of a cluster that share a tile's k
+//   streams_k       see Schedule
+
+#include "kernels/gemm/hopper/loading.cuh"
+#include "kernels/gemm/hopper/multiplying.cuh"
+#include "kernels/gemm/hopper/reduction.cuh"
+#include "kernels/gemm/hopper/storing.cuh"
+
+namespace gpuperf::kernels {
+
+/// The multiplying role, for one warpgroup.
+template <class Config>
+class Multiplier {
+ public:
+  GPUPERF_DEVICE Multiplier(const HopperArguments& args, int group)
+      : args_(args),
+        pipeline_(args),
+        storer_(args, group),
+        team_(Config::teams > 1 ? group / Config::groups : 0),
+        first_slice_(Config::groups > 1 ? group % Config::groups * slices : 0) {}
+
+  GPUPERF_DEVICE void run() {
+    int owner = 0;
+    u32 turn_parity = team_ ^ 1;  // the first team need not wait for its first turn
+    Schedule<Config>(args_).for_each([&](const Work& work) {
+      if (Config::teams == 1) return process(work);
+      if (owner == team_) {
+        Barrier(control().turn[team_]).wait(turn_parity);
+        turn_parity ^= 1;
+        process(work);
+      } else {
+        pipeline_.skip(work.end_step - work.first_step);
+      }
+      owner ^= 1;
+    });
+    storer_.finish();
+  }
+
+ private:
+  using X = typename Config::X;
+  using Y = typename Config::Y;
+  using Reduction = ClusterReduction<Config>;
+  static constexpr int slices = X::tile / Config::groups / group_rows;
+  using Sums = float[slices][Y::tile / 2];
+
+  GPUPERF_DEVICE void process(const Work& work) {
+    const Output<Config> output(args_.gemm, work.tile.batch);
+    const int x = work.tile.x * X::tile + first_slice_ * group_rows;
+    const int y = work.tile.y * Y::tile + (Config::splits > 1 ? rank_in_cluster() * Reduction::columns : 0);
+    for (int slice = 0; Config::reads_c && slice < slices; ++slice)
+      storer_.prefetch_c(output, x + slice * group_rows, y);
+
+    Sums sums;
+    multiply(work, sums);
+    if constexpr (Config::streams_k) {
+      if (work.first_step > 0) return StreamReduction<Config>(args_).hand_over(sums);
+      StreamReduction<Config>(args_).collect(work, sums);
+    }
+    if constexpr (Config::splits > 1) {
+      GPUPERF_UNROLL
+      for (int slice = 0; slice < slices; ++slice) Reduction::send(first_slice_ + slice, sums[slice]);
+      if (rank_in_cluster() >= Reduction::owners) return;
+    }
+    GPUPERF_UNROLL
+    for (int slice = 0; slice < slices; ++slice) {
+      if constexpr (Config::splits > 1) {
+        float total[Reduction::count] = {};
+        Reduction::receive(first_slice_ + slice, total);
+        storer_.store(output, x + slice * group_rows, y, total);
+      } else {
+        storer_.store(output, x + slice * group_rows, y, sums[slice]);
+      }
+    }
+  }
+
+  GPUPERF_DEVICE void multiply(const Work& work, Sums& sums) {
+    const auto pass_turn = [&] {
+      if (Config::teams > 1 && lane_index() == 0) Barrier(control().turn[team_ ^ 1]).arrive();
+    };
+    if constexpr (sizeof(typename Config::Element) == 2) {
+      multiply_halves(work, first_slice_ * group_rows, pipeline_, sums, pass_turn);
+    } else {
+      static_assert(slices == 1, "the running sums and the tensor cores' part of them must both fit in registers");
+      multiply_split(args_.gemm, work, first_slice_ * group_rows, pipeline_, sums[0]);
+      pass_turn();
+    }
+  }
+
+  const HopperArguments& args_;
+  Pipeline<Config> pipeline_;
+  GroupStorer<Config, Reduction::columns> storer_;
+  int team_;
+  int first_slice_;
+};
+
+/// Everything that can be done while the previous kernel still runs.
+template <class Config>
+GPUPERF_DEVICE void set_up_block(const HopperArguments& args) {
+  if (threadIdx.x < args.stages) {
+    Pipeline<Config>(args).initialise(static_cast<int>(threadIdx.x));
+    if (Config::teams > 1 && threadIdx.x < 2) Barrier(control().turn[threadIdx.x]).initialise(4 * Config::groups);
+    if (Config::splits > 1 && threadIdx.x == 0) {
+      const Barrier parts_arrived(control().parts_arrived);
+      parts_arrived.initialise(1);
+      parts_arrived.arrive_expecting(shared_layout<Config>().parts_bytes);
+    }
+    Barrier::publish_initialisation();
+  } else if (threadIdx.x == 32) {
+    if (Config::feed_x == Feed::tma) prefetch_map(args.x_map);
+    if (Config::feed_y == Feed::tma) prefetch_map(args.y_map);
+    if (Config::store == Store::tma) prefetch_map(args.d_map);
+  }
+  __syncthreads();
+  if (Config::splits > 1 || ClusterPlace::of<Config>(args).blocks > 1) sync_cluster();
+}
+
+template <class Config>
+GPUPERF_DEVICE void hopper_gemm(const HopperArguments& args) {
+  constexpr int multipliers = Config::groups * Config::teams;
+  set_up_block<Config>(args);
+  const int group = warp_index() / 4;
+  if (group < multipliers) {
+    Multiplier<Config>(args, group).run();
+  } else if constexpr (Config::loaders > 0) {
+    Loader<Config>(args).build_images(group - multipliers);
+  } else if (elect_lane()) {
+    Loader<Config>(args).drive_copy_engine();
+  }
+}
+
+}  // namespace gpuperf::kernels

@@ -1,0 +1,130 @@
+#pragma once
+
+// What the host and the Hopper kernels must agree on: arguments, and the layout of shared memory and the workspace.
+
+#include "kernels/gemm/arguments.hpp"
+#include "kernels/gemm/tensor/tile_image.hpp"
+
+namespace gpuperf::kernels {
+
+constexpr int group_threads = 128;  ///< A warpgroup, which issues one wgmma.
+constexpr int group_rows = 64;      ///< The rows of X in one wgmma.
+constexpr int step_depth = 64;      ///< The k of one pipeline stage.
+constexpr int max_stages = 12;
+constexpr int pack_threads = 256;
+
+/// How an operand's tiles reach shared memory.
+enum class Feed : int {
+  tma,      ///< The copy engine reads the caller's matrix. Needs 16-bit elements and 16-byte alignment.
+  packed,   ///< A kernel ahead writes finished images to the workspace. Pays when a tile is used many times.
+  threads,  ///< Warpgroups of this kernel load, convert and store. Pays when a tile is used once or twice.
+};
+
+/// How sums reach D.
+enum class Store : int {
+  tma,        ///< Through slabs of shared memory, while the next tile is multiplied. Needs alignment and beta 0.
+  threads,    ///< Through slabs, in whole lines.
+  registers,  ///< Straight from the registers.
+};
+
+/// Goes with each pair of f32 images. See split.cuh.
+struct alignas(16) SplitNote {
+  u64 unsafe_ks;  ///< One bit for each k that was left out of the images.
+  float scale;    ///< What the images must be multiplied by.
+};
+
+/// The start of a block's shared memory.
+struct alignas(1024) Control {
+  u64 full[max_stages];
+  u64 empty[max_stages];
+  u64 turn[2];
+  u64 parts_arrived;
+  SplitNote notes[max_stages][2];
+  u64 loader_scratch[3][2][4];
+};
+
+/// An operand's part of a stage, and its record in the workspace when packed.
+struct OperandBytes {
+  int stage;
+  int record;
+
+  GPUPERF_DEVICE static constexpr OperandBytes of(int element_bytes, int rows, bool k_major) {
+    const int image = TileImage::of(2, rows, k_major).bytes;
+    return element_bytes == 4 ? OperandBytes{2 * image, 2 * image + 128} : OperandBytes{image, image};
+  }
+};
+
+/// A warpgroup's sums go to D in slabs of 64 rows and some columns, laid out in lines along D's contiguous dimension.
+struct Slab {
+  static constexpr int bytes = 8192;
+  int columns;
+  int line_bytes;
+  int panels;  ///< Lines hold 128 bytes at most, so 64 rows of f32 take two.
+  int panel_bytes;
+
+  GPUPERF_DEVICE static constexpr Slab of(int element_bytes, int tile_columns, bool x_contiguous) {
+    int columns = 128 / element_bytes;
+    if (!x_contiguous) {
+      columns = power_of_two_factor(tile_columns, columns);
+      return {columns, columns * element_bytes, 1, bytes};
+    }
+    while (tile_columns % columns != 0) columns -= 8;
+    return {columns, 128, element_bytes / 2, columns * 128};
+  }
+};
+
+/// When a cluster splits k, its first few blocks each add up and store an equal run of the tile's columns.
+GPUPERF_DEVICE constexpr int columns_per_owner(int tile_columns, int splits) {
+  int owners = splits;
+  while (tile_columns / 8 % owners != 0) --owners;
+  return tile_columns / owners;
+}
+
+struct SharedLayout {
+  int slabs;
+  int parts;
+  int parts_bytes;
+  int stages;
+
+  GPUPERF_DEVICE static constexpr SharedLayout of(int tile_x, int tile_y, int splits, int slab_count) {
+    const int parts = static_cast<int>(sizeof(Control)) + slab_count * Slab::bytes;
+    const int parts_bytes = splits > 1 ? splits * tile_x * columns_per_owner(tile_y, splits) * 4 : 0;
+    return {sizeof(Control), parts, parts_bytes, parts + parts_bytes};
+  }
+};
+
+/// Made by the driver. Its coordinates are the element's two, then the matrix's address in units of 16 bytes and of
+/// 4 GiB. So one map serves any buffer and any batch entry, those behind an array of pointers too.
+struct alignas(128) TensorMap {
+  u64 opaque[16];
+};
+
+struct PackedOperand {
+  u64 workspace_offset;
+  Divisor tiles;  ///< In one batch entry.
+  u32 records;    ///< 0 unless the operand is packed.
+};
+
+struct PackArguments {
+  Arguments gemm;
+  PackedOperand x;
+  PackedOperand y;
+  Divisor steps;
+  int least_split_log2;
+};
+
+struct HopperArguments : PackArguments {
+  int stages;
+  int cluster_x;  ///< Blocks side by side in a cluster, which share their tiles by multicast: 1 or 2.
+  int cluster_y;
+  u32 clusters;
+  u32 streamed_tiles;  ///< The first tiles, whose steps are dealt evenly over all clusters.
+  u32 streamed_steps_per_cluster;
+  u64 flags_offset;
+  u64 partials_offset;
+  TensorMap x_map;
+  TensorMap y_map;
+  TensorMap d_map;
+};
+
+}  // namespace gpuperf::kernels

@@ -1,0 +1,118 @@
+#pragma once
+
+// Threads building a TileImage from an operand of any alignment. It serves the loaders inside a kernel and the
+// packing kernel ahead of one alike: only the image's address differs.
+
+#include "kernels/gemm/matrices.cuh"
+#include "kernels/gemm/tensor/ptx.cuh"
+#include "kernels/gemm/tensor/tile_image.hpp"
+
+namespace gpuperf::kernels {
+
+template <class Op>
+GPUPERF_DEVICE constexpr TileImage image_of() {
+  return TileImage::of(image_element_bytes(sizeof(typename Op::Element)), Op::tile, Op::k_major);
+}
+
+/// One thread's share of a tile: in each of several passes, a piece of adjacent elements on one line.
+template <class Op, int Threads>
+class TileShare {
+  static constexpr int element_bytes = sizeof(typename Op::Element);
+  static constexpr int image_bytes = image_element_bytes(element_bytes);
+  static constexpr int depth = image_of<Op>().depth;
+  static constexpr int line_bytes = image_of<Op>().line_bytes;
+  static constexpr int line_elements = image_of<Op>().line_elements;
+  static constexpr int lines = image_of<Op>().bytes / line_bytes;
+  static constexpr int load_bytes = Op::vector * element_bytes;
+  static constexpr int load_words = ceil_div(load_bytes, 4);
+
+ public:
+  static constexpr int piece = larger(Op::vector, 4 / image_bytes);  ///< At least a word of the image.
+  static constexpr int lanes_per_line = line_elements / piece;
+  static constexpr int lines_per_pass = Threads / lanes_per_line;
+  static constexpr int passes = ceil_div(lines, lines_per_pass);
+  static constexpr int piece_words = piece / Op::vector * load_words;
+  static constexpr int registers = passes * piece_words;
+  using ImagePiece = Vector<u32, piece * image_bytes / 4>;
+
+  u32 words[passes][piece_words];
+
+  GPUPERF_DEVICE explicit TileShare(u32 thread)
+      : line_(static_cast<int>(thread / lanes_per_line)), column_(static_cast<int>(thread % lanes_per_line * piece)) {}
+
+  /// Elements outside the matrix become zeros.
+  GPUPERF_DEVICE void load(const Input<Op>& input, int first_row, int first_k) {
+    for_each_vector(input, first_row, first_k, [&](int pass, int element, const void* from, bool inside) {
+      load_or_zero<load_bytes>(&words[pass][element / Op::vector * load_words], from, inside);
+    });
+  }
+
+  /// As load and then store, but without passing through registers or waiting. Needs vectors of a word or more.
+  GPUPERF_DEVICE void copy_async(const Input<Op>& input, int first_row, int first_k, u32 image) const {
+    for_each_vector(input, first_row, first_k, [&](int pass, int /*element*/, const void* from, bool inside) {
+      if (has_piece(pass)) copy_async_or_zero<load_bytes>(image + offset(pass), inside ? from : input.first, inside);
+    });
+  }
+
+  /// Writes the elements as they are.
+  GPUPERF_DEVICE void store(char* image) const {
+    GPUPERF_UNROLL
+    for (int pass = 0; pass < passes; ++pass) {
+      ImagePiece values;
+      GPUPERF_UNROLL
+      for (int i = 0; i < piece * image_bytes / 4; ++i) {
+        values.at[i] = load_bytes == 2 ? words[pass][0] | words[pass][piece_words - 1] << 16 : words[pass][i];
+      }
+      store_piece(image, pass, values);
+    }
+  }
+
+  GPUPERF_DEVICE void store_piece(char* image, int pass, const ImagePiece& values) const {
+    if (has_piece(pass)) *reinterpret_cast<ImagePiece*>(image + offset(pass)) = values;
+  }
+
+  /// The k within the step of an element of a piece.
+  GPUPERF_DEVICE int k_of(int pass, int element) const {
+    return Op::k_major ? column_ + element : outer(line_) + outer(pass * lines_per_pass);
+  }
+
+ private:
+  // A line's place in the matrix. Both parts add up over the thread's first line and the pass's, and the pass's part
+  // is a constant, which keeps the address arithmetic out of the unrolled loops.
+  GPUPERF_DEVICE static int outer(u32 line) { return static_cast<int>(Op::k_major ? line : line % depth); }
+  GPUPERF_DEVICE static int inner(u32 line) { return static_cast<int>(Op::k_major ? 0 : line / depth * line_elements); }
+
+  GPUPERF_DEVICE bool has_piece(int pass) const {
+    return (pass + 1) * lines_per_pass <= lines || line_ + pass * lines_per_pass < lines;
+  }
+
+  GPUPERF_DEVICE u32 offset(int pass) const {
+    const u32 pass_bytes = pass * lines_per_pass * line_bytes;
+    return swizzled(line_ * line_bytes + column_ * image_bytes + pass_bytes % 1024, line_bytes) +
+           pass_bytes / 1024 * 1024;
+  }
+
+  template <class Visit>
+  GPUPERF_DEVICE void for_each_vector(const Input<Op>& input, int first_row, int first_k, Visit visit) const {
+    const int row = first_row + (Op::k_major ? outer(line_) : inner(line_) + column_);
+    const int k = first_k + (Op::k_major ? column_ : outer(line_));
+    const int rows_left = smaller(input.extent, first_row + Op::tile) - row;
+    const int outer_left = Op::k_major ? rows_left : input.k_count - k;
+    const int inner_left = Op::k_major ? input.k_count - k : rows_left;
+    const auto* first = input.at(row, k);
+    GPUPERF_UNROLL
+    for (int pass = 0; pass < passes; ++pass) {
+      const int to_outer = outer(pass * lines_per_pass);
+      GPUPERF_UNROLL
+      for (int element = 0; element < piece; element += Op::vector) {
+        const int to_inner = inner(pass * lines_per_pass) + element;
+        visit(pass, element, first + to_outer * input.ld + to_inner, to_outer < outer_left && to_inner < inner_left);
+      }
+    }
+  }
+
+  int line_;
+  int column_;
+};
+
+}  // namespace gpuperf::kernels

@@ -1,0 +1,142 @@
+#include "device/compiler.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+
+#include "base/embedded.hpp"
+#include "base/text.hpp"
+#include "device/shared_library.hpp"
+
+namespace gpuperf {
+namespace {
+
+/// NVRTC and hiprtc differ only in the names.
+struct RuntimeCompiler {
+  using Program = struct OpaqueProgram*;
+
+  CompilerInfo info;
+  int (*create)(Program*, const char*, const char*, int, const char* const*, const char* const*);
+  int (*destroy)(Program*);
+  int (*compile)(Program, int, const char* const*);
+  int (*log_size)(Program, std::size_t*);
+  int (*log)(Program, char*);
+  int (*image_size)(Program, std::size_t*);
+  int (*image)(Program, char*);
+};
+
+std::optional<RuntimeCompiler> load_compiler(Backend backend) {
+  const bool is_cuda = backend == Backend::cuda;
+  const auto library = is_cuda ? SharedLibrary::open({"libnvrtc.so.13", "libnvrtc.so.12"})
+                               : SharedLibrary::open({"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5",
+                                                      "libamdhip64.so.5"});  // before 5.3 it lived in the runtime
+  if (!library) return std::nullopt;
+  const std::string prefix = is_cuda ? "nvrtc" : "hiprtc";
+  const std::string get_image = prefix + (is_cuda ? "GetCUBIN" : "GetCode");
+  RuntimeCompiler compiler{};
+  library->bind(compiler.create, prefix + "CreateProgram");
+  library->bind(compiler.destroy, prefix + "DestroyProgram");
+  library->bind(compiler.compile, prefix + "CompileProgram");
+  library->bind(compiler.log_size, prefix + "GetProgramLogSize");
+  library->bind(compiler.log, prefix + "GetProgramLog");
+  library->bind(compiler.image_size, get_image + "Size");
+  library->bind(compiler.image, get_image);
+  int (*version)(int*, int*) = nullptr;
+  library->bind(version, prefix + "Version");
+  int major = 0;
+  int minor = 0;
+  version(&major, &minor);
+  compiler.info = {fmt::format("{} {}.{}", is_cuda ? "NVRTC" : "hiprtc", major, minor), library->path()};
+  return compiler;
+}
+
+const std::optional<RuntimeCompiler>& runtime_compiler(Backend backend) {
+  if (backend == Backend::cuda) {
+    static const auto nvrtc = load_compiler(Backend::cuda);
+    return nvrtc;
+  }
+  static const auto hiprtc = load_compiler(Backend::hip);
+  return hiprtc;
+}
+
+void append_expanded(std::string_view source, std::set<std::string_view>& included, std::string& expanded) {
+  constexpr std::string_view directive = "#include \"";
+  for (const std::string_view line : split_lines(source)) {
+    if (line.starts_with(directive)) {
+      const std::string_view path = split(line, '"')[1];
+      const auto file = std::ranges::find(embedded_files(), path, &EmbeddedFile::path);
+      if (file == embedded_files().end()) throw CompileError(fmt::format("there is no embedded file {}", path));
+      if (included.insert(path).second) append_expanded(file->content, included, expanded);
+    } else if (line != "#pragma once") {
+      expanded.append(line).push_back('\n');
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<CompilerInfo> find_compiler(Backend backend) {
+  const auto& compiler = runtime_compiler(backend);
+  return compiler ? std::optional(compiler->info) : std::nullopt;
+}
+
+Backend backend_of_architecture(std::string_view architecture) {
+  if (architecture.starts_with("sm_")) return Backend::cuda;
+  if (architecture.starts_with("gfx")) return Backend::hip;
+  throw InputError(fmt::format("unknown architecture '{}'; expected a name like sm_90 or gfx1032", architecture));
+}
+
+std::string with_includes_expanded(std::string_view source) {
+  std::set<std::string_view> included;
+  std::string expanded;
+  append_expanded(source, included, expanded);
+  return expanded;
+}
+
+std::vector<std::string> compiler_options(std::string_view architecture) {
+  if (backend_of_architecture(architecture) == Backend::hip) {
+    return {"-std=c++17", "-O3", fmt::format("--offload-arch={}", architecture)};
+  }
+  // wgmma exists only in the target that is specific to Hopper. The verbose log gives registers and spills.
+  // Warning 177 is for constants in a header that one kernel does not use.
+  return {"-std=c++17", "-default-device", "--ptxas-options=-v", "--diag-suppress=177",
+          fmt::format("-arch={}{}", architecture, architecture == "sm_90" ? "a" : "")};
+}
+
+CompiledKernel compile(std::string_view source, std::string_view architecture) {
+  const Backend backend = backend_of_architecture(architecture);
+  const auto& compiler = runtime_compiler(backend);
+  if (!compiler) {
+    throw MachineError(backend == Backend::cuda
+                           ? "NVRTC (libnvrtc.so) is missing; install the CUDA toolkit, 12 or later, or set CUDA_HOME"
+                           : "hiprtc (libhiprtc.so) is missing; install ROCm, or set ROCM_PATH");
+  }
+  const auto options = compiler_options(architecture);
+  std::vector<const char*> option_pointers(options.size());
+  std::ranges::transform(options, option_pointers.begin(), &std::string::c_str);
+
+  RuntimeCompiler::Program program = nullptr;
+  if (compiler->create(&program, with_includes_expanded(source).c_str(), "kernel.cu", 0, nullptr, nullptr) != 0) {
+    throw MachineError(fmt::format("{} cannot start a compilation", compiler->info.version));
+  }
+  const auto read_output = [&](auto get_size, auto get_content) {
+    std::size_t size = 0;
+    get_size(program, &size);
+    std::string content(size, '\0');
+    if (size > 0) get_content(program, content.data());
+    return content;
+  };
+  const int status = compiler->compile(program, static_cast<int>(options.size()), option_pointers.data());
+  CompiledKernel compiled{.image = status == 0 ? read_output(compiler->image_size, compiler->image) : "",
+                          .log = read_output(compiler->log_size, compiler->log)};
+  compiler->destroy(&program);
+  std::erase(compiled.log, '\0');
+  if (compiled.image.empty()) {
+    throw CompileError(fmt::format("{} failed for {}: {}", compiler->info.version, architecture, compiled.log));
+  }
+  return compiled;
+}
+
+}  // namespace gpuperf

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "device/device.hpp"
+
+namespace gpuperf {
+
+/// A kernel's source was rejected. The message holds the compiler's log.
+class CompileError : public Error {
+ public:
+  using Error::Error;
+};
+
+struct CompilerInfo {
+  std::string version;  ///< As in "NVRTC 13.0".
+  std::string library_path;
+};
+
+/// NVRTC for CUDA and hiprtc for HIP, if installed. Neither needs a device.
+std::optional<CompilerInfo> find_compiler(Backend backend);
+
+/// CUDA for "sm_90", HIP for "gfx1032". Throws InputError for anything else.
+Backend backend_of_architecture(std::string_view architecture);
+
+struct CompiledKernel {
+  std::string image;  ///< A cubin or an AMD code object.
+  std::string log;
+};
+
+/// `source` with each embedded file that it includes, as in `#include "kernels/gemm/hopper.cuh"`, put in its place
+/// once.
+std::string with_includes_expanded(std::string_view source);
+
+std::vector<std::string> compiler_options(std::string_view architecture);
+
+/// Thread-safe. Throws CompileError, or MachineError if there is no compiler.
+CompiledKernel compile(std::string_view source, std::string_view architecture);
+
+}  // namespace gpuperf

@@ -1,0 +1,93 @@
+#include "device/driver.hpp"
+
+#include <fmt/format.h>
+
+#include <optional>
+
+#include "device/shared_library.hpp"
+
+namespace gpuperf::driver {
+namespace {
+
+std::optional<Api> load_api(Backend backend) {
+  const bool is_cuda = backend == Backend::cuda;
+  const auto library = is_cuda ? SharedLibrary::open({"libcuda.so.1"})
+                               : SharedLibrary::open({"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"});
+  if (!library) return std::nullopt;
+  Api api{.backend = backend, .library_path = library->path()};
+  const auto bind = [&](auto& function, std::string_view cuda_name, std::string_view hip_name) {
+    library->bind(function, is_cuda ? cuda_name : hip_name);
+  };
+  bind(api.init, "cuInit", "hipInit");
+  bind(api.driver_version, "cuDriverGetVersion", "hipDriverGetVersion");
+  bind(api.device_count, "cuDeviceGetCount", "hipGetDeviceCount");
+  bind(api.device_name, "cuDeviceGetName", "hipDeviceGetName");
+  bind(api.device_attribute, "cuDeviceGetAttribute", "hipDeviceGetAttribute");
+  bind(api.device_memory, "cuDeviceTotalMem_v2", "hipDeviceTotalMem");
+  bind(api.device_bus_id, "cuDeviceGetPCIBusId", "hipDeviceGetPCIBusId");
+  bind(api.retain_primary_context, "cuDevicePrimaryCtxRetain", "hipDevicePrimaryCtxRetain");
+  bind(api.release_primary_context, "cuDevicePrimaryCtxRelease_v2", "hipDevicePrimaryCtxRelease");
+  bind(api.set_current_context, "cuCtxSetCurrent", "hipCtxSetCurrent");
+  bind(api.current_device, "cuCtxGetDevice", "hipGetDevice");
+  bind(api.memory_info, "cuMemGetInfo_v2", "hipMemGetInfo");
+  bind(api.allocate, "cuMemAlloc_v2", "hipMalloc");
+  bind(api.free, "cuMemFree_v2", "hipFree");
+  bind(api.upload, "cuMemcpyHtoDAsync_v2", "hipMemcpyHtoDAsync");
+  bind(api.download, "cuMemcpyDtoHAsync_v2", "hipMemcpyDtoHAsync");
+  bind(api.fill, "cuMemsetD8Async", "hipMemsetD8Async");
+  bind(api.create_stream, "cuStreamCreate", "hipStreamCreateWithFlags");
+  bind(api.destroy_stream, "cuStreamDestroy_v2", "hipStreamDestroy");
+  bind(api.synchronize_stream, "cuStreamSynchronize", "hipStreamSynchronize");
+  bind(api.add_callback, "cuStreamAddCallback", "hipStreamAddCallback");
+  bind(api.create_event, "cuEventCreate", "hipEventCreateWithFlags");
+  bind(api.destroy_event, "cuEventDestroy_v2", "hipEventDestroy");
+  bind(api.record_event, "cuEventRecord", "hipEventRecord");
+  bind(api.elapsed_ms, "cuEventElapsedTime", "hipEventElapsedTime");
+  bind(api.begin_capture, "cuStreamBeginCapture_v2", "hipStreamBeginCapture");
+  bind(api.end_capture, "cuStreamEndCapture", "hipStreamEndCapture");
+  bind(api.instantiate_graph, "cuGraphInstantiateWithFlags", "hipGraphInstantiateWithFlags");
+  bind(api.launch_graph, "cuGraphLaunch", "hipGraphLaunch");
+  bind(api.destroy_graph, "cuGraphDestroy", "hipGraphDestroy");
+  bind(api.destroy_graph_exec, "cuGraphExecDestroy", "hipGraphExecDestroy");
+  bind(api.load_module, "cuModuleLoadData", "hipModuleLoadData");
+  bind(api.unload_module, "cuModuleUnload", "hipModuleUnload");
+  bind(api.find_function, "cuModuleGetFunction", "hipModuleGetFunction");
+  bind(api.launch, "cuLaunchKernel", "hipModuleLaunchKernel");
+  library->bind_if_present(api.upload_graph, is_cuda ? "cuGraphUpload" : "hipGraphUpload");
+  if (is_cuda) {
+    library->bind(api.cuda_error_text, "cuGetErrorString");
+    library->bind(api.cuda_set_function_attribute, "cuFuncSetAttribute");
+    library->bind(api.cuda_launch, "cuLaunchKernelEx");
+    library->bind(api.cuda_encode_tensor_map, "cuTensorMapEncodeTiled");
+  } else {
+    library->bind(api.hip_error_text, "hipGetErrorString");
+    library->bind(api.hip_device_properties, "hipGetDeviceProperties");
+  }
+  return api;
+}
+
+}  // namespace
+
+void Api::fail(Status status, std::string_view action) const {
+  const char* text = nullptr;
+  if (backend == Backend::cuda) {
+    cuda_error_text(status, &text);
+  } else {
+    text = hip_error_text(status);
+  }
+  const auto message =
+      fmt::format("cannot {}: {} ({} error {})", action, text ? text : "unknown cause", name_of(backend), status);
+  if (status == out_of_memory) throw OutOfDeviceMemory(message);
+  throw MachineError(message);
+}
+
+const Api* find_api(Backend backend) {
+  if (backend == Backend::cuda) {
+    static const auto cuda = load_api(Backend::cuda);
+    return cuda ? &*cuda : nullptr;
+  }
+  static const auto hip = load_api(Backend::hip);
+  return hip ? &*hip : nullptr;
+}
+
+}  // namespace gpuperf::driver

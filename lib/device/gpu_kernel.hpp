@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "device/compiler.hpp"
+#include "device/driver.hpp"
+
+namespace gpuperf {
+
+struct LaunchShape {
+  unsigned blocks = 1;
+  unsigned threads = 1;
+  unsigned shared_bytes = 0;    ///< Dynamic shared memory.
+  unsigned cluster_blocks = 1;  ///< More than 1 needs Hopper or later.
+  /// Lets the kernel start before the one ahead of it has finished, on Hopper or later. It must then call
+  /// wait_for_previous_kernel() before it touches memory.
+  bool starts_early = false;
+};
+
+/// A loaded kernel. It is valid as long as its KernelLoader, and may be launched from any thread.
+class GpuKernel {
+ public:
+  GpuKernel(const driver::Api& api, driver::Function function, bool can_start_early)
+      : api_(&api), function_(function), can_start_early_(can_start_early) {}
+
+  /// Every kernel of this project takes one structure, by value.
+  template <class Arguments>
+  void launch(const LaunchShape& shape, const Arguments& arguments, driver::Stream stream) const {
+    launch_untyped(shape, &arguments, stream);
+  }
+
+ private:
+  void launch_untyped(const LaunchShape& shape, const void* arguments, driver::Stream stream) const;
+
+  const driver::Api* api_;
+  driver::Function function_;
+  bool can_start_early_;
+};
+
+/// Loads kernels into the calling thread's context, each source once, through the compile cache. Thread-safe.
+class KernelLoader {
+ public:
+  explicit KernelLoader(DeviceInfo info);
+  ~KernelLoader();
+  KernelLoader(const KernelLoader&) = delete;
+  KernelLoader& operator=(const KernelLoader&) = delete;
+
+  /// The `extern "C"` kernel called `entry` in `source`. Throws CompileError.
+  GpuKernel load(const std::string& source, const char* entry);
+
+  const DeviceInfo& info() const { return info_; }
+  const driver::Api& api() const { return *api_; }
+
+ private:
+  DeviceInfo info_;
+  const driver::Api* api_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, driver::Module> modules_;
+};
+
+}  // namespace gpuperf

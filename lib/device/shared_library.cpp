@@ -1,0 +1,40 @@
+#include "device/shared_library.hpp"
+
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <link.h>
+
+#include <cstdlib>
+
+#include "gpuperf/error.hpp"
+
+namespace gpuperf {
+
+std::optional<SharedLibrary> SharedLibrary::open(const std::vector<std::string>& file_names) {
+  const auto toolkit = [](const char* variable, const char* usual) -> std::string {
+    const char* chosen = std::getenv(variable);
+    return chosen && *chosen != '\0' ? chosen : usual;
+  };
+  for (const std::string& folder : {std::string(), toolkit("CUDA_HOME", "/usr/local/cuda") + "/lib64/",
+                                    toolkit("ROCM_PATH", "/opt/rocm") + "/lib/"}) {
+    for (const auto& name : file_names) {
+      if (void* handle = dlopen((folder + name).c_str(), RTLD_LAZY | RTLD_LOCAL)) return SharedLibrary(handle);
+    }
+  }
+  return std::nullopt;
+}
+
+std::string SharedLibrary::path() const {
+  link_map* map = nullptr;
+  dlinfo(handle_, RTLD_DI_LINKMAP, &map);
+  return map->l_name;
+}
+
+void* SharedLibrary::find_symbol(std::string_view symbol) const { return dlsym(handle_, std::string(symbol).c_str()); }
+
+void* SharedLibrary::required_symbol(std::string_view symbol) const {
+  if (void* address = find_symbol(symbol)) return address;
+  throw MachineError(fmt::format("{} lacks {}; install a newer version", path(), symbol));
+}
+
+}  // namespace gpuperf

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+
+#include "device/device.hpp"
+#include "gemm/problem.hpp"
+#include "kernels/gemm/patterns.hpp"
+
+namespace gpuperf::gemm {
+
+/// Runs the passes of kernels/gemm/patterns.hpp on whichever device holds the memory.
+class PassRunner {
+ public:
+  explicit PassRunner(Device& device);
+
+  template <class Pass>
+  void run(Type type, const Pass& pass);
+
+  /// Waits, and gives what the passes since the last call found.
+  kernels::Tally take_tally();
+
+ private:
+  Device& device_;
+  DeviceBuffer tally_;
+};
+
+/// The GPU source of all passes.
+std::string passes_source(Type type);
+
+}  // namespace gpuperf::gemm

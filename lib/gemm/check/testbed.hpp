@@ -1,0 +1,44 @@
+#pragma once
+
+#include <vector>
+
+#include "device/arena.hpp"
+#include "gemm/check/passes.hpp"
+#include "gemm/runnable.hpp"
+#include "measure/timer.hpp"
+
+namespace gpuperf::gemm {
+
+/// The memory and helpers on one device that checking and timing take turns to use. Only the latest Checker or
+/// TimedOperands made on it is valid.
+struct Testbed {
+  explicit Testbed(Device& on);
+
+  Device& device;
+  driver::Stream stream;
+  PassRunner passes;
+  Arena operands;
+  Arena tables;
+  Arena workspace;
+
+  /// What the operands could have, counting what they have now.
+  std::size_t available_bytes() const;
+};
+
+/// Sets of operands with uniform data in [-1, 1), to time calls on.
+class TimedOperands {
+ public:
+  /// As many sets as samples of `sample_us` need, for a call of about `expected_us`. Throws OutOfDeviceMemory.
+  TimedOperands(Testbed& testbed, const Problem& problem, double expected_us, double sample_us);
+
+  /// Times the rivals side by side. `sample_us` may be shorter than at construction.
+  std::vector<measure::Timing> time(std::span<const Runnable* const> rivals, double expected_us, double sample_us,
+                                    const stats::StoppingRule& rule) const;
+
+ private:
+  Testbed& testbed_;
+  std::size_t set_bytes_;
+  std::vector<Operands> sets_;
+};
+
+}  // namespace gpuperf::gemm

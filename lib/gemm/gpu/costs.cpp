@@ -1,0 +1,75 @@
+#include "gemm/gpu/costs.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/integers.hpp"
+
+namespace gpuperf::gemm {
+
+double memory_us(double bytes, const DeviceInfo& gpu) {
+  constexpr double reachable_share = 0.87;
+  return bytes / (reachable_share * gpu.memory_gb_per_s * 1e3);
+}
+
+double compulsory_bytes(const Problem& problem) {
+  const double outputs = real(problem.m) * real(problem.n) * (problem.beta == 0 ? 1 : 2);
+  return (real(problem.m + problem.n) * real(problem.k) + outputs) * real(problem.batch) * element_bytes(problem.type);
+}
+
+double roofline_us(const Problem& problem, const DeviceInfo& gpu) {
+  double flops_per_processor_cycle = problem.type == Type::dgemm ? 128 : 256;
+  if (gpu.compute_capability() >= 80 && element_bytes(problem.type) == 2) flops_per_processor_cycle = 1024;
+  if (gpu.compute_capability() == 90 && problem.type != Type::dgemm)
+    flops_per_processor_cycle = problem.type == Type::sgemm ? 1000 : 3000;
+  return kernel_gap_us +
+         std::max(cycles_to_us(flop_count(problem) / (flops_per_processor_cycle * gpu.processor_count), gpu),
+                  memory_us(compulsory_bytes(problem), gpu));
+}
+
+double overlapped(std::initializer_list<double> durations) {
+  double sum = 0;
+  for (const double duration : durations) sum += duration * duration * duration * duration;
+  return std::sqrt(std::sqrt(sum));
+}
+
+double blocks_on_busiest(std::int64_t blocks, const DeviceInfo& gpu) {
+  return real(divide_rounding_up(blocks, gpu.processor_count));
+}
+
+double estimate_us(const LoopingKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
+  constexpr double l2_bytes_per_processor_cycle = 24;
+  constexpr double block_start_cycles = 40;
+  constexpr double first_load_cycles = 500;
+  const double blocks = blocks_on_busiest(kernel.blocks, gpu);
+  const double busy =
+      blocks * (kernel.trips * kernel.busy_cycles_per_trip + kernel.closing_cycles + block_start_cycles);
+  const double waiting = std::ceil(blocks / kernel.resident_blocks) *
+                         (kernel.trips * kernel.latency_cycles_per_trip + kernel.closing_cycles + first_load_cycles);
+  const double l2 = kernel.l2_bytes / (l2_bytes_per_processor_cycle * gpu.processor_count);
+  const double main_us = kernel_gap_us + overlapped({cycles_to_us(overlapped({busy, waiting, l2}), gpu),
+                                                     memory_us(compulsory_bytes(problem), gpu)});
+  if (kernel.splits == 1) return main_us;
+  const double partial_bytes = real(problem.m * problem.n * problem.batch) * kernel.splits * 4;
+  return main_us + kernel_gap_us + memory_us(2 * partial_bytes, gpu) + cycles_to_us(kernel.splits * 80.0, gpu);
+}
+
+double resident_blocks(int threads, double registers_per_thread, double shared_bytes, const DeviceInfo& gpu) {
+  constexpr double registers = 65536;
+  constexpr double most_threads = 2048;
+  constexpr double most_blocks = 32;
+  const double by_shared = static_cast<double>(gpu.shared_bytes_per_block) / (shared_bytes + 1024);
+  return std::max(1.0, std::floor(std::min({registers / (threads * registers_per_thread), most_threads / threads,
+                                            by_shared, most_blocks})));
+}
+
+std::vector<int> useful_splits(std::int64_t tiles, std::int64_t steps, const DeviceInfo& gpu) {
+  std::vector<int> splits = {1};
+  for (int count = 2; count <= 512 && 2 * std::int64_t{count} <= steps && tiles <= 4 * gpu.processor_count / count;
+       count *= 2) {
+    splits.push_back(count);
+  }
+  return splits;
+}
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,55 @@
+#pragma once
+
+// What the families' cost models share. Their constants were fitted to an H100 and scale with a device's processor
+// count, clock and memory bandwidth.
+
+#include <initializer_list>
+
+#include "device/device.hpp"
+#include "gemm/problem.hpp"
+
+namespace gpuperf::gemm {
+
+/// From one kernel's last store to the next one's first load, back to back.
+inline constexpr double kernel_gap_us = 1.0;
+
+inline double real(std::int64_t count) { return static_cast<double>(count); }
+
+inline double cycles_to_us(double cycles, const DeviceInfo& gpu) { return cycles / (gpu.clock_ghz * 1e3); }
+
+/// Moving that many bytes to or from the device's memory.
+double memory_us(double bytes, const DeviceInfo& gpu);
+
+/// Each matrix read or written once.
+double compulsory_bytes(const Problem& problem);
+
+/// About the least time that any kernel could take.
+double roofline_us(const Problem& problem, const DeviceInfo& gpu);
+
+/// Activities that run side by side take a little longer than the longest, the more so the closer they are.
+double overlapped(std::initializer_list<double> durations);
+
+/// The blocks that the busiest processor gets.
+double blocks_on_busiest(std::int64_t blocks, const DeviceInfo& gpu);
+
+/// A kernel whose blocks each run one loop over k, as all but the Hopper family's do.
+struct LoopingKernel {
+  std::int64_t blocks;
+  double resident_blocks;       ///< On one processor.
+  double trips;                 ///< Of the loop.
+  double busy_cycles_per_trip;  ///< Of the processor's busiest unit, for one block.
+  double latency_cycles_per_trip;
+  double closing_cycles;  ///< After the loop, for one block.
+  double l2_bytes;
+  int splits = 1;  ///< Through the workspace.
+};
+
+double estimate_us(const LoopingKernel& kernel, const Problem& problem, const DeviceInfo& gpu);
+
+/// How many blocks a processor holds at once.
+double resident_blocks(int threads, double registers_per_thread, double shared_bytes, const DeviceInfo& gpu);
+
+/// Worth trying through the workspace: 1, and a few that fill the device if the tiles alone do not.
+std::vector<int> useful_splits(std::int64_t tiles, std::int64_t steps, const DeviceInfo& gpu);
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,208 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+#include "base/integers.hpp"
+#include "gemm/gpu/family_interface.hpp"
+#include "gemm/gpu/hopper_shape.hpp"
+
+namespace gpuperf::gemm {
+namespace {
+
+using kernels::Feed;
+using kernels::Store;
+
+/// Below this the split's own error would break the classical bound, which shrinks with k.
+constexpr std::int64_t shortest_split_k = 32;
+constexpr std::int64_t most_packed_bytes = std::int64_t{8} << 30;
+constexpr int multiplier_spare_registers = 32;
+constexpr int loader_spare_registers = 44;
+
+Obstacle obstacle_in_tile(const HopperKernel& kernel, const HopperShape& shape) {
+  if (kernel.tile_x % (kernel.groups * kernels::group_rows) != 0 || kernel.tile_y % 8 != 0)
+    return "wgmma has no such tile";
+  if (shape.multipliers > 3) return "more than three multiplying warpgroups";
+  if (shape.splits_f32 && kernel.tile_x != kernel.groups * kernels::group_rows)
+    return "f32 takes 64 rows to a warpgroup";
+  if (shape.sum_registers + multiplier_spare_registers > shape.register_limit)
+    return "more sums than a thread has registers";
+  if (shape.stages < 2 || (shape.stages <= kernel.loaders && shape.steps_of_busiest > shape.stages))
+    return "too few stages fit";
+  if (shape.store == Store::tma && (shape.oriented.reads_c() || !shape.oriented.d_lines_aligned)) {
+    return "the copy engine stores only an aligned D, with beta 0";
+  }
+  return std::nullopt;
+}
+
+Obstacle obstacle_in_feed(Feed feed, const OrientedOperand& operand, const kernels::OperandBytes& bytes,
+                          const HopperShape& shape) {
+  if (feed == Feed::tma && (shape.splits_f32 || !operand.lines_aligned)) {
+    return "the copy engine loads only 16-bit elements aligned to 16 bytes";
+  }
+  if (feed == Feed::threads && shape.share_registers(operand, bytes) + loader_spare_registers > shape.register_limit) {
+    return "a loader's share of a tile is more than its registers";
+  }
+  return std::nullopt;
+}
+
+Obstacle obstacle_in_schedule(const HopperKernel& kernel, const HopperShape& shape) {
+  const int multicast_blocks = kernel.cluster_x * kernel.cluster_y;
+  if ((kernel.loaders > 0) != (shape.feed_x == Feed::threads || shape.feed_y == Feed::threads))
+    return "loaders do not match the feeds";
+  if (kernel.splits > shape.steps) return "k is too short for that many splits";
+  if ((kernel.splits > 1 ? 1 : 0) + kernel.streams_k + kernel.teams > 2)
+    return "split-K, stream-K and teams exclude each other";
+  if (multicast_blocks > 1 && (kernel.splits > 1 || kernel.loaders > 0))
+    return "multicast excludes split-K and loaders";
+  if (kernel.cluster_x > 1 && kernel.tile_y % 16 != 0) return "the tile cannot be halved for multicast";
+  if (kernel.streams_k != 0 && multicast_blocks > 2) return "stream-K takes clusters of at most two";
+  if (shape.cluster_tiles > max_blocks / (shape.cluster_blocks * shape.steps)) return "too many blocks";
+  if (shape.x_records() * shape.x_bytes.record + shape.y_records() * shape.y_bytes.record > most_packed_bytes) {
+    return "the packed operands need too much workspace";
+  }
+  return std::nullopt;
+}
+
+/// The one instruction whose operand list depends on the tile, which a template cannot spell.
+std::string wgmma_member(const HopperKernel& kernel, const HopperShape& shape) {
+  const int sums = kernel.tile_y / 2;
+  std::string registers;
+  std::string operands;
+  for (int i = 0; i < sums; ++i) {
+    registers += fmt::format("{}%{}", i == 0 ? "" : ",", i);
+    operands += fmt::format("{}\"+f\"(d[{}])", i == 0 ? "" : ",", i);
+  }
+  return fmt::format(
+      "GPUPERF_DEVICE static void wgmma(float (&d)[{0}], u64 x, u64 y, bool adds) {{\n"
+      "    asm volatile(\"{{.reg .pred p; setp.ne.b32 p, %{2}, 0; \"\n"
+      "      \"wgmma.mma_async.sync.aligned.m64n{3}k16.f32.{4}.{4} {{{5}}}, %{0}, %{1}, p, 1, 1, {6:d}, {7:d};}}\"\n"
+      "      : {8}\n      : \"l\"(x), \"l\"(y), \"r\"(adds ? 1 : 0));\n  }}",
+      sums, sums + 1, sums + 2, kernel.tile_y, shape.oriented.problem.type == Type::hpa_bf16gemm ? "bf16" : "f16",
+      registers, !shape.oriented.x.k_major, !shape.oriented.y.k_major, operands);
+}
+
+std::string feed_member(std::string_view name, Feed feed) {
+  return fmt::format("static constexpr auto {} = static_cast<Feed>({});", name, static_cast<int>(feed));
+}
+
+std::string hopper_source(const HopperKernel& kernel, const HopperShape& shape) {
+  // What a kernel does not use is made uniform, so that more problems share its compilation.
+  Orientation oriented = shape.oriented;
+  if (shape.feed_x != Feed::threads) oriented.x.vector = 1;
+  if (shape.feed_y != Feed::threads) oriented.y.vector = 1;
+  oriented.d_vector = std::min(oriented.d_vector, shape.store == Store::registers && oriented.d_x_contiguous ? 1 : 4);
+  SourceWriter source(oriented, kernel.tile_x, kernel.tile_y);
+  source.constant("groups", kernel.groups).constant("teams", kernel.teams);
+  source.member(feed_member("feed_x", shape.feed_x)).member(feed_member("feed_y", shape.feed_y));
+  source.constant("loaders", kernel.loaders)
+      .constant("loader_registers", shape.register_limit - loader_spare_registers);
+  source.member(fmt::format("static constexpr auto store = static_cast<Store>({});", kernel.store))
+      .constant("slabs", shape.slabs);
+  source.constant("splits", kernel.splits).flag("streams_k", kernel.streams_k != 0);
+  source.flag("may_multicast", kernel.splits == 1 && kernel.loaders == 0);
+  if (shape.splits_f32) source.constant("promote_depth", shape.promote_depth());
+  source.member(wgmma_member(kernel, shape));
+  return source.finish({"hopper.cuh", "hopper_gemm", "HopperArguments", shape.threads, kernel.blocks_per_processor});
+}
+
+PlannedLaunch packing_launch(const HopperKernel& kernel, const HopperShape& shape) {
+  const auto tile_if_packed = [](Feed feed, int tile) { return feed == Feed::packed ? tile : 0; };
+  auto source = SourceWriter::without_output(shape.oriented, tile_if_packed(shape.feed_x, kernel.tile_x),
+                                             tile_if_packed(shape.feed_y, kernel.tile_y));
+  return {source.finish({"hopper/pack.cuh", "pack_operands", "PackArguments", kernels::pack_threads, 3}),
+          {.blocks = static_cast<unsigned>(shape.x_records() + shape.y_records()),
+           .threads = kernels::pack_threads,
+           .shared_bytes = 2 * kernels::pack_threads / 32 * sizeof(kernels::u64)}};
+}
+
+MatrixBoxes operand_boxes(const OrientedOperand& operand, std::int64_t k, int tile, int slices) {
+  const auto image = kernels::TileImage::of(2, tile, operand.k_major);
+  return {.element_bytes = 2,
+          .line_elements = operand.k_major ? k : operand.extent,
+          .lines = operand.k_major ? operand.extent : k,
+          .ld = operand.layout.ld,
+          .box_elements = image.line_elements,
+          .box_lines = image.lines_per_panel / slices};
+}
+
+MatrixBoxes output_boxes(const HopperKernel& kernel, const Orientation& oriented) {
+  const bool along_x = oriented.d_x_contiguous;
+  const auto slab =
+      kernels::Slab::of(oriented.element_size, kernels::columns_per_owner(kernel.tile_y, kernel.splits), along_x);
+  return {.element_bytes = oriented.element_size,
+          .line_elements = along_x ? oriented.x.extent : oriented.y.extent,
+          .lines = along_x ? oriented.y.extent : oriented.x.extent,
+          .ld = oriented.d.ld,
+          .box_elements = slab.line_bytes / oriented.element_size,
+          .box_lines = along_x ? slab.columns : kernels::group_rows};
+}
+
+void lay_out_workspace(const HopperKernel& kernel, const HopperShape& shape, Plan& plan) {
+  const auto reserve = [&](std::int64_t bytes) {
+    return std::exchange(plan.workspace_bytes, plan.workspace_bytes + round_up(bytes, 256));
+  };
+  const auto packed_operand = [&](std::int64_t records, std::int64_t tiles, int record_bytes) {
+    return kernels::PackedOperand{reserve(records * record_bytes),
+                                  kernels::Divisor::of(static_cast<kernels::u32>(tiles)),
+                                  static_cast<kernels::u32>(records)};
+  };
+  plan.arguments.x = packed_operand(shape.x_records(), shape.tiles_x, shape.x_bytes.record);
+  plan.arguments.y = packed_operand(shape.y_records(), shape.tiles_y, shape.y_bytes.record);
+  const std::int64_t streaming_blocks = kernel.streams_k * shape.clusters * shape.cluster_blocks;
+  plan.arguments.flags_offset = reserve(streaming_blocks * kernel.groups * 4 * 8);
+  plan.arguments.partials_offset = reserve(streaming_blocks * kernel.tile_x * kernel.tile_y * 4);
+}
+
+/// A scaled element of 2^n is split with a relative error of up to 2^(-25-n). Each operand may use a quarter of the
+/// classical bound k 2^-24, and must keep its high part a normal f16.
+int least_split_log2(std::int64_t k) {
+  return std::max(2 - static_cast<int>(std::bit_width(static_cast<std::uint64_t>(k))), -14);
+}
+
+}  // namespace
+
+Obstacle obstacle(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
+  if (gpu.compute_capability() != 90) return "needs a Hopper GPU";
+  if (problem.type == Type::dgemm) return "takes 16-bit elements and f32 only";
+  if (problem.m == 0 || problem.n == 0 || problem.batch == 0 || problem.k == 0) return "takes no empty problem";
+  if (problem.type == Type::sgemm && problem.k < shortest_split_k) return "k is too short to split f32 accurately";
+  const HopperShape shape(kernel, problem, gpu);
+  for (const Obstacle& found :
+       {obstacle_in_tile(kernel, shape), obstacle_in_feed(shape.feed_x, shape.oriented.x, shape.x_bytes, shape),
+        obstacle_in_feed(shape.feed_y, shape.oriented.y, shape.y_bytes, shape), obstacle_in_schedule(kernel, shape)}) {
+    if (found) return found;
+  }
+  return std::nullopt;
+}
+
+Plan plan(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
+  const HopperShape shape(kernel, problem, gpu);
+  const Orientation& oriented = shape.oriented;
+  Plan plan = start_plan(oriented, kernel.tile_x * kernel.cluster_x, kernel.tile_y * kernel.cluster_y, kernel.band);
+  kernels::HopperArguments& arguments = plan.arguments;
+  arguments.gemm.trigger = kernel.trigger;
+  arguments.steps = kernels::Divisor::of(static_cast<kernels::u32>(shape.steps));
+  arguments.least_split_log2 = least_split_log2(problem.k);
+  arguments.stages = shape.stages;
+  arguments.cluster_x = kernel.cluster_x;
+  arguments.cluster_y = kernel.cluster_y;
+  arguments.clusters = static_cast<kernels::u32>(shape.clusters);
+  arguments.streamed_tiles = static_cast<kernels::u32>(shape.streamed_tiles);
+  arguments.streamed_steps_per_cluster = static_cast<kernels::u32>(shape.streamed_steps_per_cluster);
+  lay_out_workspace(kernel, shape, plan);
+  if (shape.feed_x == Feed::tma) plan.x_boxes = operand_boxes(oriented.x, problem.k, kernel.tile_x, kernel.cluster_y);
+  if (shape.feed_y == Feed::tma) plan.y_boxes = operand_boxes(oriented.y, problem.k, kernel.tile_y, kernel.cluster_x);
+  if (shape.store == Store::tma) plan.d_boxes = output_boxes(kernel, oriented);
+
+  if (shape.x_records() + shape.y_records() > 0) plan.launches.push_back(packing_launch(kernel, shape));
+  plan.launches.push_back({hopper_source(kernel, shape),
+                           {.blocks = static_cast<unsigned>(shape.clusters * shape.cluster_blocks),
+                            .threads = static_cast<unsigned>(shape.threads),
+                            .shared_bytes = static_cast<unsigned>(shape.shared_bytes()),
+                            .cluster_blocks = static_cast<unsigned>(shape.cluster_blocks)}});
+  return plan;
+}
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,87 @@
+#include "gemm/gpu/hopper_shape.hpp"
+
+#include <algorithm>
+
+#include "base/integers.hpp"
+
+namespace gpuperf::gemm {
+namespace {
+
+/// Each quarter of a processor has its own registers and a quarter of the warps.
+int registers_per_thread(int warps_per_processor) {
+  constexpr int registers_per_quarter = 16384;
+  return std::min(registers_per_quarter / (32 * divide_rounding_up(warps_per_processor, 4)) / 8 * 8, 255);
+}
+
+/// Slabs beyond two let a small tile's stores all be in flight at once.
+int slabs_for(const HopperKernel& kernel, kernels::Store store, std::int64_t steps) {
+  if (store == kernels::Store::registers) return 0;
+  return store == kernels::Store::tma && kernel.splits == 1 && steps <= 2 && kernel.blocks_per_processor == 1 ? 4 : 2;
+}
+
+}  // namespace
+
+HopperShape::HopperShape(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu)
+    : oriented(problem, kernel.swap != 0),
+      feed_x(static_cast<kernels::Feed>(kernel.feed_x)),
+      feed_y(static_cast<kernels::Feed>(kernel.feed_y)),
+      store(static_cast<kernels::Store>(kernel.store)),
+      splits_f32(problem.type == Type::sgemm),
+      multipliers(kernel.groups * kernel.teams),
+      threads(multipliers * kernels::group_threads + std::max(kernel.loaders * kernels::group_threads, 32)),
+      register_limit(registers_per_thread(threads / 32 * kernel.blocks_per_processor)),
+      sum_registers(kernel.tile_x * kernel.tile_y / (kernel.groups * kernels::group_threads) * (splits_f32 ? 2 : 1)),
+      x_bytes(kernels::OperandBytes::of(oriented.element_size, kernel.tile_x, oriented.x.k_major)),
+      y_bytes(kernels::OperandBytes::of(oriented.element_size, kernel.tile_y, oriented.y.k_major)),
+      cluster_blocks(kernel.splits * kernel.cluster_x * kernel.cluster_y),
+      tiles_x(divide_rounding_up(oriented.x.extent, kernel.tile_x)),
+      tiles_y(divide_rounding_up(oriented.y.extent, kernel.tile_y)),
+      steps(divide_rounding_up(problem.k, kernels::step_depth)),
+      cluster_tiles(oriented.tile_count(kernel.tile_x * kernel.cluster_x, kernel.tile_y * kernel.cluster_y)) {
+  slabs = slabs_for(kernel, store, steps);
+  // Pairs of blocks always find neighbouring processors. Larger clusters may not, so the hardware schedules those.
+  const bool is_persistent = kernel.splits == 1 && cluster_blocks <= 2;
+  const std::int64_t resident = std::max(gpu.processor_count * kernel.blocks_per_processor / cluster_blocks, 1);
+  clusters = std::max<std::int64_t>(is_persistent ? std::min(cluster_tiles, resident) : cluster_tiles, 1);
+  steps_of_busiest = divide_rounding_up(cluster_tiles, clusters) * divide_rounding_up(steps, kernel.splits);
+  if (kernel.streams_k != 0) {
+    constexpr std::int64_t fewest_streamed_steps = 4;
+    clusters = resident;
+    // With a whole wave among them, each tile has at most two clusters.
+    streamed_tiles = std::min(cluster_tiles, cluster_tiles % resident + resident);
+    streamed_steps_per_cluster = std::max(divide_rounding_up(streamed_tiles * steps, resident), fewest_streamed_steps);
+    steps_of_busiest = streamed_steps_per_cluster + (cluster_tiles - streamed_tiles) / resident * steps;
+  }
+
+  constexpr int reserved_per_block = 1024;
+  const int shared_per_block =
+      (static_cast<int>(gpu.shared_bytes_per_block) + reserved_per_block) / kernel.blocks_per_processor -
+      reserved_per_block;
+  fixed_shared_bytes =
+      kernels::SharedLayout::of(kernel.tile_x, kernel.tile_y, kernel.splits, slabs * multipliers).stages;
+  stages_that_fit = std::min((shared_per_block - fixed_shared_bytes) / stage_bytes(), kernels::max_stages);
+  const int wanted = kernel.stages > 0 ? std::min(kernel.stages, stages_that_fit) : stages_that_fit;
+  stages = static_cast<int>(std::min<std::int64_t>(wanted, std::max<std::int64_t>(steps_of_busiest, 2)));
+}
+
+std::int64_t HopperShape::x_records() const {
+  return feed_x == kernels::Feed::packed ? tiles_x * steps * oriented.problem.batch : 0;
+}
+
+std::int64_t HopperShape::y_records() const {
+  return feed_y == kernels::Feed::packed ? tiles_y * steps * oriented.problem.batch : 0;
+}
+
+int HopperShape::share_registers(const OrientedOperand& operand, const kernels::OperandBytes& bytes) const {
+  const bool one_half_each = !splits_f32 && operand.vector == 1;
+  return bytes.stage / (4 * kernels::group_threads) * (one_half_each ? 2 : 1);
+}
+
+int HopperShape::promote_depth() const {
+  // Rounding toward zero biases a sum of like signs by about a quarter of a unit in the last place for each 16 of k.
+  // Plain f32 is itself that accurate only while k is short.
+  if (oriented.problem.k < 256) return 16;
+  return oriented.problem.k < 1024 ? 32 : 64;
+}
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "gemm/gpu/plan.hpp"
+
+namespace gpuperf::gemm {
+
+/// What follows from a Hopper kernel's parameters, for one problem on one device.
+struct HopperShape {
+  HopperShape(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu);
+
+  Orientation oriented;
+  kernels::Feed feed_x;
+  kernels::Feed feed_y;
+  kernels::Store store;
+  bool splits_f32;
+  int multipliers;  ///< Warpgroups.
+  int threads;
+  int register_limit;
+  int sum_registers;
+  int slabs;
+  kernels::OperandBytes x_bytes;
+  kernels::OperandBytes y_bytes;
+  int fixed_shared_bytes;
+  int stages_that_fit;
+  int stages;
+  int cluster_blocks;
+  std::int64_t tiles_x;
+  std::int64_t tiles_y;
+  std::int64_t steps;
+  std::int64_t cluster_tiles;
+  std::int64_t clusters;  ///< In the grid.
+  std::int64_t streamed_tiles = 0;
+  std::int64_t streamed_steps_per_cluster = 0;
+  std::int64_t steps_of_busiest;
+
+  int stage_bytes() const { return x_bytes.stage + y_bytes.stage; }
+  int shared_bytes() const { return fixed_shared_bytes + stages * stage_bytes(); }
+  std::int64_t x_records() const;
+  std::int64_t y_records() const;
+  /// What a loading thread holds of one tile.
+  int share_registers(const OrientedOperand& operand, const kernels::OperandBytes& bytes) const;
+  /// The k that the tensor cores sum before their result is added in f32.
+  int promote_depth() const;
+};
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,174 @@
+// Which Hopper kernels are worth considering for a problem.
+
+#include <algorithm>
+
+#include "base/integers.hpp"
+#include "gemm/gpu/costs.hpp"
+#include "gemm/gpu/family_interface.hpp"
+#include "gemm/gpu/hopper_shape.hpp"
+
+namespace gpuperf::gemm {
+namespace {
+
+using kernels::Feed;
+using kernels::Store;
+
+class HopperProposer {
+ public:
+  HopperProposer(const Problem& problem, const DeviceInfo& gpu, bool swap, std::vector<HopperKernel>& kernels)
+      : oriented_(problem, swap),
+        gpu_(gpu),
+        steps_(divide_rounding_up(problem.k, kernels::step_depth)),
+        kernels_(kernels) {}
+
+  void propose_tiles() {
+    struct Rows {
+      int tile;
+      int groups;
+      int teams;
+    };
+    constexpr auto all_rows =
+        std::to_array<Rows>({{64, 1, 1}, {128, 2, 1}, {192, 3, 1}, {256, 2, 1}, {64, 1, 2}, {128, 1, 2}});
+    constexpr auto all_columns = std::to_array({8, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 192, 224, 256});
+    for (const Rows rows : all_rows) {
+      if (rows.tile - kernels::group_rows >= oriented_.x.extent) continue;
+      std::int64_t fewest_tiles = std::numeric_limits<std::int64_t>::max();
+      for (const int columns : all_columns) {
+        // Unless Y is k-major, lines narrower than 64 bytes slow the copy engine.
+        if (!oriented_.y.k_major && columns > 48 && columns % 32 != 0) continue;
+        const std::int64_t tiles = oriented_.tile_count(rows.tile, columns);
+        if (tiles == fewest_tiles) continue;  // a narrower tile covers D as well
+        fewest_tiles = tiles;
+        if (!is_sensible(rows.tile, columns, tiles) || (rows.teams > 1 && tiles <= gpu_.processor_count)) continue;
+        propose_schedules({.swap = oriented_.swapped ? 1 : 0,
+                           .tile_x = rows.tile,
+                           .tile_y = columns,
+                           .groups = rows.groups,
+                           .teams = rows.teams},
+                          tiles);
+      }
+    }
+  }
+
+ private:
+  /// Small tiles are for filling the device or for narrow problems, and large ones need enough of D.
+  bool is_sensible(int rows, int columns, std::int64_t tiles) const {
+    const bool is_narrow_problem = columns * 2 >= oriented_.y.extent;
+    if (tiles > 2 * gpu_.processor_count && rows * columns < 128 * 64 && !is_narrow_problem) return false;
+    if (tiles > 8 * gpu_.processor_count && steps_ > 8 && rows * columns < 128 * 96 && !is_narrow_problem) return false;
+    if (rows > 2 * kernels::group_rows && (columns < 64 || tiles * 3 < gpu_.processor_count)) return false;
+    const std::int64_t most_blocks = tiles * std::clamp<std::int64_t>(steps_ / 2, 1, 8);
+    return rows * columns <= 64 * 16 || most_blocks * 3 >= gpu_.processor_count;
+  }
+
+  void propose_schedules(HopperKernel kernel, std::int64_t tiles) {
+    const std::int64_t processors = gpu_.processor_count;
+    const bool is_smallest = kernel.tile_x * kernel.tile_y <= 64 * 16;
+    const auto fills = [&](std::int64_t blocks) { return is_smallest || blocks * 3 >= processors; };
+    if (fills(tiles)) propose_feeds(kernel, tiles);
+    if (kernel.teams > 1) return;
+    for (const int splits : {2, 3, 4, 6, 8}) {
+      const bool even_owners = kernel.tile_y / 8 % splits == 0 || (kernel.tile_y <= 32 && splits % 3 != 0);
+      const std::int64_t blocks = tiles * splits;
+      const std::int64_t most_blocks = processors * (kernel.tile_x * kernel.tile_y <= 64 * 64 ? 2 : 1);
+      kernel.splits = splits;
+      if (even_owners && blocks <= most_blocks && fills(blocks)) propose_feeds(kernel, blocks);
+    }
+    kernel.splits = 1;
+    kernel.streams_k = 1;
+    const double idle_share = 1 - real(tiles) / real(round_up(tiles, processors));
+    const bool is_long = tiles * steps_ >= 16 * processors && steps_ >= 16;
+    const bool is_full_tile = kernel.tile_y % 64 == 0 && kernel.tile_x * kernel.tile_y >= 128 * 128;
+    if (is_long && idle_share > 0.06 && (is_full_tile || kernel.tile_y >= oriented_.y.extent))
+      propose_feeds(kernel, processors);
+  }
+
+  /// `uses` is how many tiles of D need each of the operand's tiles.
+  std::vector<Feed> feeds_for(const OrientedOperand& operand, std::int64_t uses) const {
+    if (oriented_.element_size == 2 && operand.lines_aligned) return {Feed::tma};
+    const bool is_brief = flop_count(oriented_.problem) < 1e9 || steps_ <= 1;
+    if (uses == 1) return {Feed::threads};
+    return uses <= 4 || is_brief ? std::vector{Feed::threads, Feed::packed} : std::vector{Feed::packed};
+  }
+
+  void propose_feeds(HopperKernel kernel, std::int64_t blocks) {
+    for (const Feed feed_x : feeds_for(oriented_.x, divide_rounding_up(oriented_.y.extent, kernel.tile_y))) {
+      for (const Feed feed_y : feeds_for(oriented_.y, divide_rounding_up(oriented_.x.extent, kernel.tile_x))) {
+        kernel.feed_x = static_cast<int>(feed_x);
+        kernel.feed_y = static_cast<int>(feed_y);
+        const bool has_loaders = feed_x == Feed::threads || feed_y == Feed::threads;
+        for (const int blocks_per_processor : {1, 2, 4}) {
+          if (blocks <= blocks_per_processor / 2 * gpu_.processor_count) break;
+          if (blocks_per_processor > 1 && kernel.teams > 1) break;
+          kernel.blocks_per_processor = blocks_per_processor;
+          propose_loaders(kernel, has_loaders, blocks);
+        }
+      }
+    }
+  }
+
+  /// As many loaders as fit and have steps to take.
+  void propose_loaders(HopperKernel kernel, bool has_loaders, std::int64_t blocks) {
+    const std::int64_t resident = std::int64_t{gpu_.processor_count} * kernel.blocks_per_processor;
+    const std::int64_t steps_per_block =
+        divide_rounding_up(blocks, resident) * divide_rounding_up(steps_, kernel.splits);
+    kernel.store = static_cast<int>(oriented_.d_lines_aligned && !oriented_.reads_c() ? Store::tma : Store::threads);
+    kernel.loaders = has_loaders ? static_cast<int>(std::min<std::int64_t>(steps_per_block, 3)) : 0;
+    while (kernel.loaders > 1 && obstacle(kernel, oriented_.problem, gpu_)) --kernel.loaders;
+    const int columns = kernels::columns_per_owner(kernel.tile_y, kernel.splits);
+    if (columns > 16 || blocks > resident) add(kernel);
+    kernel.store = static_cast<int>(Store::registers);
+    if (columns <= 32 || (oriented_.element_size == 4 && kernel.loaders > 0)) add(kernel);
+  }
+
+  /// Large tiles start with the multicast that saves the most traffic without adding a wave.
+  void add(HopperKernel kernel) {
+    if (obstacle(kernel, oriented_.problem, gpu_)) return;
+    HopperKernel best = kernel;
+    for (const auto& [cluster_x, cluster_y] : {std::pair{2, 1}, {1, 2}}) {
+      kernel.cluster_x = cluster_x;
+      kernel.cluster_y = cluster_y;
+      if (!obstacle(kernel, oriented_.problem, gpu_) &&
+          estimate_us(kernel, oriented_.problem, gpu_) < estimate_us(best, oriented_.problem, gpu_))
+        best = kernel;
+    }
+    kernels_.push_back(best);
+  }
+
+  Orientation oriented_;
+  const DeviceInfo& gpu_;
+  std::int64_t steps_;
+  std::vector<HopperKernel>& kernels_;
+};
+
+}  // namespace
+
+std::vector<HopperKernel> propose_hopper(const Problem& problem, const DeviceInfo& gpu) {
+  std::vector<HopperKernel> kernels;
+  if (gpu.compute_capability() != 90 || problem.type == Type::dgemm || flop_count(problem) == 0) return kernels;
+  for (const bool swap : {false, true}) HopperProposer(problem, gpu, swap, kernels).propose_tiles();
+  return kernels;
+}
+
+std::vector<HopperKernel> variations(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
+  const HopperShape shape(kernel, problem, gpu);
+  std::vector<HopperKernel> kernels;
+  vary(kernels, kernel, &HopperKernel::trigger, {0, 1, 2});
+  if (shape.tiles_x > 1) vary(kernels, kernel, &HopperKernel::cluster_x, {3 - kernel.cluster_x});
+  if (shape.tiles_y > 1) vary(kernels, kernel, &HopperKernel::cluster_y, {3 - kernel.cluster_y});
+  if (kernel.cluster_x != kernel.cluster_y) {
+    kernels.push_back(kernel);
+    std::swap(kernels.back().cluster_x, kernels.back().cluster_y);
+  }
+  if (shape.cluster_tiles > shape.clusters && shape.tiles_x > 2 && shape.tiles_y > 2) {
+    vary(kernels, kernel, &HopperKernel::band, {1, 4, 16, 1024});
+  }
+  // With half the shared memory, the next call's block can set itself up beside this one.
+  const int half =
+      (static_cast<int>(gpu.shared_bytes_per_block) / 2 - 1024 - shape.fixed_shared_bytes) / shape.stage_bytes();
+  if (half >= 2 && half < shape.stages) vary(kernels, kernel, &HopperKernel::stages, {half});
+  if (shape.stages > 4) vary(kernels, kernel, &HopperKernel::stages, {4});
+  return kernels;
+}
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "gemm/gpu/plan.hpp"
+#include "gemm/runnable.hpp"
+
+namespace gpuperf::gemm {
+
+/// A plan with its kernels loaded. A call only fills in the addresses and launches.
+class PlannedGemm final : public Runnable {
+ public:
+  PlannedGemm(const Plan& plan, KernelLoader& loader);
+
+  std::size_t workspace_bytes() const override { return workspace_bytes_; }
+  void run(const Operands& operands, void* workspace, driver::Stream stream) const override;
+
+ private:
+  kernels::HopperArguments arguments_;
+  std::vector<std::pair<GpuKernel, LaunchShape>> launches_;
+  std::size_t workspace_bytes_;
+  bool swapped_;
+};
+
+}  // namespace gpuperf::gemm

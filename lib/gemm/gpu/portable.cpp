@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <bit>
+
+#include "base/integers.hpp"
+#include "gemm/gpu/costs.hpp"
+#include "gemm/gpu/family_interface.hpp"
+
+namespace gpuperf::gemm {
+namespace {
+
+/// What follows from a portable kernel's parameters.
+struct PortableShape {
+  PortableShape(const PortableKernel& kernel, const Problem& problem)
+      : oriented(problem, false),
+        tile_x(kernel.thread_x * kernel.lanes_x),
+        tile_y(kernel.thread_y * kernel.lanes_y),
+        threads(kernel.lanes_x * kernel.lanes_y * kernel.lanes_k),
+        row_padding(std::max(kernel.vector, 8 / oriented.element_size)),
+        sum_bytes(std::max(oriented.element_size, 4)),
+        tiles(oriented.tile_count(tile_x, tile_y)),
+        steps(divide_rounding_up(problem.k, kernel.depth)) {
+    const auto staged = [&](int tile, bool k_major) {
+      return round_up((tile + (k_major ? row_padding : 0)) * kernel.depth, 8);
+    };
+    const int buffer_bytes =
+        (staged(tile_x, oriented.x.k_major) + staged(tile_y, oriented.y.k_major)) * oriented.element_size;
+    const std::int64_t team_bytes = kernel.lanes_k > 1 ? std::int64_t{tile_x} * tile_y * kernel.lanes_k * sum_bytes : 0;
+    shared_bytes = std::max<std::int64_t>(buffer_bytes * (1 + kernel.prefetch), team_bytes);
+  }
+
+  Orientation oriented;
+  int tile_x;
+  int tile_y;
+  int threads;
+  int row_padding;
+  int sum_bytes;
+  std::int64_t tiles;
+  std::int64_t steps;
+  std::int64_t shared_bytes = 0;
+};
+
+}  // namespace
+
+Obstacle obstacle(const PortableKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
+  const PortableShape shape(kernel, problem);
+  if (shape.threads > 1024) return "more than 1024 threads";
+  if (kernel.thread_x * kernel.thread_y > 256) return "more sums than a thread has registers";
+  if (!std::has_single_bit(static_cast<unsigned>(kernel.vector)) || kernel.thread_x % kernel.vector != 0 ||
+      kernel.thread_y % kernel.vector != 0) {
+    return "the vector is not a power of two that divides the thread's tile";
+  }
+  if (kernel.depth % kernel.lanes_k != 0) return "the teams cannot share a step equally";
+  if (static_cast<std::size_t>(shape.shared_bytes) > gpu.shared_bytes_per_block) return "too much shared memory";
+  return obstacle_to_splitting(shape.oriented, kernel.splits, shape.tiles);
+}
+
+Plan plan(const PortableKernel& kernel, const Problem& problem, const DeviceInfo& /*gpu*/) {
+  const PortableShape shape(kernel, problem);
+  Plan plan = start_plan(shape.oriented, shape.tile_x, shape.tile_y, kernel.band);
+  const auto starts =
+      static_cast<unsigned>(std::clamp<std::int64_t>(shape.steps / kernel.splits, 1, std::max(kernel.stagger, 1)));
+  plan.arguments.gemm.stagger_mask = std::bit_floor(starts) - 1;
+  plan.arguments.gemm.trigger = kernel.trigger;
+  SourceWriter source(shape.oriented, shape.tile_x, shape.tile_y);
+  source.constant("thread_x", kernel.thread_x).constant("thread_y", kernel.thread_y);
+  source.constant("lanes_x", kernel.lanes_x).constant("lanes_y", kernel.lanes_y).constant("lanes_k", kernel.lanes_k);
+  source.constant("depth", kernel.depth).constant("vector", kernel.vector).constant("row_padding", shape.row_padding);
+  source.flag("prefetch", kernel.prefetch != 0).flag("splits_k", kernel.splits > 1);
+  // Left alone, the compiler spends so many registers on the largest f32 tile that only one block fits.
+  const bool two_blocks_fit = shape.threads <= 256 && kernel.thread_x * kernel.thread_y * shape.sum_bytes <= 256 &&
+                              (shape.tile_x + shape.tile_y) * kernel.depth <= 8 * shape.threads;
+  plan.launches.push_back(
+      {source.finish({"portable.cuh", "portable_gemm", "Arguments", shape.threads, two_blocks_fit ? 2 : 1}),
+       {.blocks = static_cast<unsigned>(shape.tiles * kernel.splits),
+        .threads = static_cast<unsigned>(shape.threads),
+        .shared_bytes = static_cast<unsigned>(shape.shared_bytes)}});
+  add_split_sums(plan, shape.oriented, kernel.splits);
+  return plan;
+}
+
+double estimate_us(const PortableKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
+  const PortableShape shape(kernel, problem);
+  const Orientation& oriented = shape.oriented;
+  const double sums = kernel.thread_x * kernel.thread_y;
+  const double values = kernel.thread_x + kernel.thread_y;
+  const auto staging = [&](const OrientedOperand& operand, int tile) {
+    return tile * kernel.depth * (8.0 / operand.vector + (operand.k_major ? 2 : 0)) / shape.threads;
+  };
+  const double widening = oriented.element_size == 2 ? values : 0;
+  const double arithmetic = sums * shape.sum_bytes / 4 + widening + values / kernel.vector;
+  const double instructions = std::max(arithmetic, values * oriented.element_size / 2) * kernel.depth / kernel.lanes_k +
+                              staging(oriented.x, shape.tile_x) + staging(oriented.y, shape.tile_y) + 20;
+  const double issue_share = shape.threads / 128.0;
+  const double trips = real(divide_rounding_up(shape.steps, kernel.splits));
+  return estimate_us(
+      {.blocks = shape.tiles * kernel.splits,
+       .resident_blocks =
+           resident_blocks(shape.threads, 48 + sums * shape.sum_bytes / 3.2, real(shape.shared_bytes), gpu),
+       .trips = trips,
+       .busy_cycles_per_trip = instructions * issue_share * 1.15,
+       .latency_cycles_per_trip = overlapped({900, instructions * 1.5}),
+       .closing_cycles = (sums * (3 + 10.0 / std::min(kernel.vector, oriented.d_vector)) + 80) * issue_share,
+       .l2_bytes = real(shape.tiles) * real(problem.k) * (shape.tile_x + shape.tile_y) * oriented.element_size,
+       .splits = kernel.splits},
+      problem, gpu);
+}
+
+std::vector<PortableKernel> propose_portable(const Problem& problem, const DeviceInfo& gpu) {
+  // thread_x, thread_y, lanes_x, lanes_y, lanes_k, depth, vector
+  constexpr auto tilings = std::to_array<PortableKernel>({
+      {8, 8, 16, 16, 1, 8, 4},
+      {8, 8, 16, 16, 1, 16, 4},
+      {8, 8, 16, 8, 1, 8, 4},
+      {8, 8, 8, 8, 1, 8, 4},
+      {8, 4, 16, 16, 1, 16, 4},
+      {4, 8, 16, 8, 1, 16, 4},
+      {4, 4, 16, 16, 1, 32, 4},
+      {4, 4, 16, 8, 1, 16, 4},
+      {4, 8, 16, 4, 1, 8, 4},
+      {4, 4, 16, 6, 1, 24, 4},
+      {4, 4, 16, 4, 1, 16, 4},
+      {4, 4, 8, 8, 4, 64, 4},
+      {4, 4, 8, 4, 8, 128, 4},
+      {4, 4, 4, 4, 16, 128, 4},
+      {2, 2, 16, 16, 1, 32, 2},
+      {2, 2, 8, 8, 4, 64, 2},
+  });
+  std::vector<PortableKernel> kernels;
+  for (PortableKernel kernel : tilings) {
+    if (problem.type == Type::dgemm) kernel.vector = 2;
+    const PortableShape shape(kernel, problem);
+    for (const int splits : useful_splits(shape.tiles, shape.steps, gpu))
+      vary(kernels, kernel, &PortableKernel::splits, {splits});
+  }
+  return kernels;
+}
+
+std::vector<PortableKernel> variations(const PortableKernel& kernel, const Problem& /*problem*/,
+                                       const DeviceInfo& /*gpu*/) {
+  std::vector<PortableKernel> kernels;
+  vary(kernels, kernel, &PortableKernel::band, {1});
+  vary(kernels, kernel, &PortableKernel::trigger, {0, 1, 2});
+  return kernels;
+}
+
+}  // namespace gpuperf::gemm

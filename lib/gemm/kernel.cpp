@@ -1,0 +1,132 @@
+#include "gemm/kernel.hpp"
+
+#include <algorithm>
+
+#include "gemm/gpu/costs.hpp"
+#include "gemm/gpu/family_interface.hpp"
+#include "gemm/gpu/planned_gemm.hpp"
+
+namespace gpuperf::gemm {
+namespace {
+
+/// Calls `visit` with a kernel that is not the CPU's.
+template <class Visit>
+auto visit_gpu_kernel(const Kernel& kernel, const Visit& visit) {
+  using Result = decltype(visit(PortableKernel{}));
+  return std::visit(
+      [&]<class Family>(const Family& in_family) -> Result {
+        if constexpr (std::is_same_v<Family, cpu::CpuKernel>) {
+          return {};
+        } else {
+          return visit(in_family);
+        }
+      },
+      kernel);
+}
+
+Plan plan_of(const Kernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
+  if (problem.m == 0 || problem.n == 0 || problem.batch == 0) return {};
+  return visit_gpu_kernel(kernel, [&](const auto& in_family) { return plan(in_family, problem, gpu); });
+}
+
+class CpuGemm final : public Runnable {
+ public:
+  CpuGemm(const cpu::CpuKernel& kernel, const Problem& problem)
+      : kernel_(kernel), problem_(problem), workspace_bytes_(cpu::workspace_bytes(kernel, problem)) {}
+
+  std::size_t workspace_bytes() const override { return workspace_bytes_; }
+  void run(const Operands& operands, void* workspace, driver::Stream /*stream*/) const override {
+    cpu::run(kernel_, problem_, operands, {static_cast<std::byte*>(workspace), workspace_bytes_});
+  }
+
+ private:
+  cpu::CpuKernel kernel_;
+  Problem problem_;
+  std::size_t workspace_bytes_;
+};
+
+/// Only for planning a run's length: the CPU family orders its own candidates.
+double cpu_estimate_us(const Problem& problem, const DeviceInfo& cpu) {
+  constexpr double flops_per_core_us = 50e3;
+  constexpr double bytes_per_us = 10e3;
+  const double width = problem.type == Type::dgemm ? 2 : 1;
+  return 0.2 + flop_count(problem) * width / (flops_per_core_us * cpu.processor_count) +
+         compulsory_bytes(problem) / bytes_per_us;
+}
+
+}  // namespace
+
+bool splits_f32(const Kernel& kernel, const Problem& problem) {
+  return problem.type == Type::sgemm && std::holds_alternative<HopperKernel>(kernel);
+}
+
+std::string_view math_name(const Kernel& kernel, const Problem& problem) {
+  if (splits_f32(kernel, problem)) return "split";
+  return std::holds_alternative<HopperKernel>(kernel) || std::holds_alternative<MmaKernel>(kernel) ? "tensor" : "ieee";
+}
+
+Obstacle obstacle(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) {
+  const auto* for_cpu = std::get_if<cpu::CpuKernel>(&kernel);
+  if ((for_cpu != nullptr) != (device.id.backend == Backend::cpu)) return "is for another kind of device";
+  if (for_cpu) return cpu::can_run(*for_cpu) ? Obstacle() : "this CPU lacks its instructions";
+  return visit_gpu_kernel(kernel, [&](const auto& in_family) -> Obstacle {
+    return is_in_range(in_family) ? obstacle(in_family, problem, device) : "a parameter is out of range";
+  });
+}
+
+double least_time_us(const Problem& problem, const DeviceInfo& device) {
+  return device.id.backend == Backend::cpu ? cpu_estimate_us(problem, device) : roofline_us(problem, device);
+}
+
+double estimate_us(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) {
+  if (device.id.backend == Backend::cpu) return cpu_estimate_us(problem, device);
+  return visit_gpu_kernel(kernel, [&](const auto& in_family) { return estimate_us(in_family, problem, device); });
+}
+
+std::vector<std::string> sources_of(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) {
+  std::vector<std::string> sources;
+  for (PlannedLaunch& launch : plan_of(kernel, problem, device).launches) sources.push_back(std::move(launch.source));
+  return sources;
+}
+
+std::vector<Kernel> variations(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) {
+  auto kernels = visit_gpu_kernel(kernel, [&](const auto& in_family) {
+    const auto varied = variations(in_family, problem, device);
+    return std::vector<Kernel>(varied.begin(), varied.end());
+  });
+  std::erase_if(kernels, [&](const Kernel& varied) { return varied == kernel || obstacle(varied, problem, device); });
+  return kernels;
+}
+
+std::unique_ptr<Runnable> prepare(const Kernel& kernel, const Problem& problem, KernelLoader* loader) {
+  if (!loader) return std::make_unique<CpuGemm>(std::get<cpu::CpuKernel>(kernel), problem);
+  return std::make_unique<PlannedGemm>(plan_of(kernel, problem, loader->info()), *loader);
+}
+
+void rank(std::vector<Kernel>& kernels, const Problem& problem, const DeviceInfo& device) {
+  std::vector<std::pair<double, Kernel>> ranked;
+  for (const Kernel& kernel : kernels) {
+    if (!obstacle(kernel, problem, device)) ranked.emplace_back(estimate_us(kernel, problem, device), kernel);
+  }
+  std::ranges::sort(ranked);
+  ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
+  kernels.resize(ranked.size());
+  std::ranges::transform(ranked, kernels.begin(), &std::pair<double, Kernel>::second);
+}
+
+std::vector<Kernel> candidates(const Problem& problem, const DeviceInfo& device, Math math) {
+  std::vector<Kernel> kernels;
+  const auto add = [&](const auto& proposed) { kernels.insert(kernels.end(), proposed.begin(), proposed.end()); };
+  if (device.id.backend == Backend::cpu) {
+    add(cpu::candidates(problem));
+    return kernels;
+  }
+  add(propose_portable(problem, device));
+  add(propose_direct(problem, device));
+  add(propose_mma(problem, device));
+  if (math == Math::automatic || problem.type != Type::sgemm) add(propose_hopper(problem, device));
+  rank(kernels, problem, device);
+  return kernels;
+}
+
+}  // namespace gpuperf::gemm

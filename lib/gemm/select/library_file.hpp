@@ -1,0 +1,45 @@
+#pragma once
+
+// What a tuning leaves behind: gpuperf-gemmlib(5). Kernels are stored by their parameters and compiled where they
+// are used, so a library stays usable when the kernels' source changes.
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "gemm/kernel.hpp"
+
+namespace gpuperf::gemm {
+
+struct RunnerUp {
+  Kernel kernel;
+  double time_ratio = 1;  ///< To the winner, from brief timings.
+};
+
+struct LibraryEntry {
+  Problem problem;
+  Kernel kernel;
+  double us = 0;
+  std::optional<double> vendor_us;
+  std::vector<RunnerUp> runners_up;
+};
+
+struct LibraryFile {
+  DeviceInfo device;
+  std::vector<LibraryEntry> entries;  ///< One for each problem, in the order of Problem.
+};
+
+/// Throws InputError for a file that is damaged, cut short or of a newer version.
+LibraryFile read_library(const std::filesystem::path& path);
+LibraryFile parse_library(std::string text, const std::string& file);
+
+/// Replaces the file whole or not at all.
+void write_library(const std::filesystem::path& path, const LibraryFile& library);
+
+/// Adds the entries, in place of any for the same problems.
+void replace_entries(LibraryFile& library, std::vector<LibraryEntry> entries);
+
+/// Null if the library does not have exactly this problem.
+const LibraryEntry* find_entry(const LibraryFile& library, const Problem& problem);
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+#include "base/progress.hpp"
+#include "gemm/input/workload.hpp"
+#include "gemm/tune/measurement.hpp"
+#include "gemm/tune/search_space.hpp"
+
+namespace gpuperf::gemm {
+
+struct TuningRequest {
+  std::vector<DeviceInfo> devices;  ///< At least one, all of one kind. Each gets a worker.
+  SearchSettings search;
+  std::optional<Seconds> budget;
+  /// Gains the winners and keeps what it had. The journal lies beside it until the run is complete. May be empty.
+  std::filesystem::path library;
+  std::vector<std::string> worker_command;  ///< A program that serves start_tuning_worker.
+};
+
+/// Tunes every problem in worker processes, resuming from the journal if an earlier run was cut short, and writes the
+/// library. Gives a measurement for each of the workload's entries, in order.
+std::vector<Measurement> tune_workload(const Workload& workload, const TuningRequest& request, Progress& progress);
+
+/// Where a library goes when the user names no place: in the cache, under a name that the same job gets again.
+/// Empty if there is no cache.
+std::filesystem::path default_library_path(const Workload& workload, const DeviceInfo& device,
+                                           const SearchSettings& settings);
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,89 @@
+#include "gemm/tune/referee.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "device/gpu.hpp"
+
+namespace gpuperf::gemm {
+namespace {
+
+constexpr double final_sample_us = 2000;
+constexpr stats::StoppingRule final_rule{
+    .least_samples = 5, .most_samples = 15, .target_error = 0.005, .most_us = 40'000};
+constexpr stats::StoppingRule slow_final_rule{.least_samples = 3, .most_samples = 3};
+constexpr double slow_call_us = 100'000;
+
+}  // namespace
+
+Seconds expected_time(double us, int calls) { return std::chrono::duration<double, std::micro>(us * calls); }
+
+Referee::Referee(const DeviceInfo& info)
+    : device_(open_device(info)), testbed_(*device_), vendor_(open_vendor_blas(*device_)) {}
+
+std::unique_ptr<Runnable> Referee::prepare(const Kernel& kernel, const Problem& problem) {
+  Gpu* gpu = as_gpu(*device_);
+  return gemm::prepare(kernel, problem, gpu ? &gpu->kernels() : nullptr);
+}
+
+std::optional<Measurement> Referee::refuse_if_too_large(const Problem& problem) {
+  const std::size_t needed_bytes = Checker::bytes_needed(problem);
+  if (needed_bytes > testbed_.available_bytes() / 2) testbed_.workspace.release();
+  if (needed_bytes <= testbed_.available_bytes()) return std::nullopt;
+  return Measurement{.problem = problem,
+                     .outcome = results::Outcome::skipped,
+                     .reason = fmt::format("needs {} of memory, and {} are free", format_bytes(needed_bytes),
+                                           format_bytes(testbed_.available_bytes()))};
+}
+
+Measurement Referee::judge(const Kernel& kernel, const Problem& problem, double expected_us, search::Attempt& attempt) {
+  Measurement measurement{
+      .problem = problem, .kernel = name_of(kernel), .math = std::string(math_name(kernel, problem))};
+  const auto ours = prepare(kernel, problem);
+  attempt.announce(measurement.kernel, expected_time(expected_us, 30));
+  for (const DataKind kind : {DataKind::whole_numbers, DataKind::hostile, DataKind::signed_random}) {
+    if (kind == DataKind::hostile && !splits_f32(kernel, problem)) continue;
+    Checker checker(testbed_, problem, kind);
+    const Verdict verdict = checker.check(*prepare(kernel, checker.problem()));
+    if (!verdict.passed()) {
+      measurement.outcome = results::Outcome::failed;
+      measurement.reason = fmt::format("on {} data {}", name_of(kind), verdict.failure);
+      return measurement;
+    }
+    measurement.relative_rms_error = verdict.relative_rms_error;
+  }
+
+  const auto theirs = checked_vendor_call(measurement, expected_us, attempt);
+  std::vector<const Runnable*> rivals = {ours.get()};
+  if (theirs) rivals.push_back(theirs.get());
+  attempt.announce("", expected_time(expected_us, 30));
+  auto timings =
+      TimedOperands(testbed_, problem, expected_us, final_sample_us)
+          .time(rivals, expected_us, final_sample_us, expected_us > slow_call_us ? slow_final_rule : final_rule);
+  measurement.timing = std::move(timings.front());
+  if (theirs) measurement.vendor_timing = std::move(timings.back());
+  return measurement;
+}
+
+std::unique_ptr<Runnable> Referee::checked_vendor_call(Measurement& measurement, double expected_us,
+                                                       search::Attempt& attempt) {
+  if (!vendor_ || std::ranges::count(attempt.faults, vendor_->version(), &search::Fault::candidate) > 0) return nullptr;
+  Problem in_place = measurement.problem;
+  in_place.c = in_place.d;
+  in_place.in_place = true;
+  auto call = vendor_->prepare(in_place);
+  if (!call) return nullptr;
+  Checker checker(testbed_, in_place, DataKind::signed_random);
+  attempt.announce(vendor_->version(), expected_time(expected_us, 10) + Seconds(1));  // it loads kernels on first use
+  const Verdict verdict = checker.check_roughly(*vendor_->prepare(checker.problem()));
+  if (!verdict.passed()) {
+    measurement.trials.push_back({.kernel = vendor_->version(), .failure = verdict.failure});
+    return nullptr;
+  }
+  measurement.vendor = vendor_->version();
+  measurement.vendor_relative_rms_error = verdict.relative_rms_error;
+  return call;
+}
+
+}  // namespace gpuperf::gemm

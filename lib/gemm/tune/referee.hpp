@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+
+#include "gemm/check/checker.hpp"
+#include "gemm/kernel.hpp"
+#include "gemm/tune/measurement.hpp"
+#include "gemm/vendor.hpp"
+#include "search/worker.hpp"
+
+namespace gpuperf::gemm {
+
+/// Has the last word on a kernel: the full check, then a fresh timing beside the vendor's. No figure from a search
+/// is ever reported, since the winner of many timings is also the luckiest.
+class Referee {
+ public:
+  explicit Referee(const DeviceInfo& info);
+
+  Testbed& testbed() { return testbed_; }
+  const DeviceInfo& info() const { return device_->info(); }
+  std::unique_ptr<Runnable> prepare(const Kernel& kernel, const Problem& problem);
+
+  /// A skipped measurement if the problem cannot fit in the device's memory.
+  std::optional<Measurement> refuse_if_too_large(const Problem& problem);
+
+  /// The outcome is `failed` if the kernel is wrong. Throws OutOfDeviceMemory and CompileError.
+  Measurement judge(const Kernel& kernel, const Problem& problem, double expected_us, search::Attempt& attempt);
+
+ private:
+  std::unique_ptr<Runnable> checked_vendor_call(Measurement& measurement, double expected_us, search::Attempt& attempt);
+
+  std::unique_ptr<Device> device_;
+  Testbed testbed_;
+  std::unique_ptr<VendorBlas> vendor_;
+};
+
+/// What to announce for `calls` calls of about `us` each.
+Seconds expected_time(double us, int calls);
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,34 @@
+#include "gemm/tune/search_space.hpp"
+
+#include <algorithm>
+
+namespace gpuperf::gemm {
+
+PortableKernel kernel_of(const TensileSolution& solution) {
+  return {.thread_x = solution.thread_tile_m,
+          .thread_y = solution.thread_tile_n,
+          .lanes_x = solution.workgroup_m,
+          .lanes_y = solution.workgroup_n,
+          .lanes_k = solution.local_split_u,
+          .depth = solution.depth_u,
+          .vector = solution.vector_width,
+          .prefetch = std::min(solution.prefetch_global_read, 1),
+          .splits = solution.global_split_u,
+          .band = solution.workgroup_mapping == 0 ? 1 : solution.workgroup_mapping,
+          .stagger = solution.stagger_u};
+}
+
+std::vector<Kernel> shortlist(const Problem& problem, const DeviceInfo& device, const SearchSettings& settings,
+                              std::span<const Kernel> from_config) {
+  std::vector<Kernel> kernels =
+      settings.space == Space::config ? std::vector<Kernel>() : candidates(problem, device, settings.math);
+  if (!from_config.empty() && device.id.backend != Backend::cpu) {
+    kernels.insert(kernels.end(), from_config.begin(), from_config.end());
+    rank(kernels, problem, device);
+  }
+  if (settings.space == Space::automatic)
+    kernels.resize(std::min(kernels.size(), flop_count(problem) == 0 ? 3 : settings.candidates));
+  return kernels;
+}
+
+}  // namespace gpuperf::gemm

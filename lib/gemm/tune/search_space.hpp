@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "gemm/input/tensile_forks.hpp"
+#include "gemm/kernel.hpp"
+
+namespace gpuperf::gemm {
+
+enum class Space : std::uint8_t {
+  automatic,  ///< Our own candidates, and a Tensile config's where the cost model ranks them among those.
+  config,     ///< A Tensile config's alone, all of them.
+};
+
+struct SearchSettings {
+  Space space = Space::automatic;
+  Math math = Math::automatic;
+  std::size_t candidates = 20;  ///< How many of the cost model's best are timed first.
+};
+
+/// The portable kernel with a Tensile solution's parameters.
+PortableKernel kernel_of(const TensileSolution& solution);
+
+/// The kernels that a search starts with, the likeliest first. `from_config` are those of the problem's Tensile groups.
+std::vector<Kernel> shortlist(const Problem& problem, const DeviceInfo& device, const SearchSettings& settings,
+                              std::span<const Kernel> from_config);
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,61 @@
+#include "gemm/tune/tuning_worker.hpp"
+
+#include "base/json.hpp"
+#include "gemm/problem_fields.hpp"
+#include "gemm/problem_text.hpp"
+#include "gemm/tune/tuner.hpp"
+
+namespace gpuperf::gemm {
+
+std::vector<Kernel> kernels_of_groups(const GroupKernels& kernels, std::span<const std::size_t> groups) {
+  std::vector<Kernel> listed;
+  for (const std::size_t group : groups)
+    listed.insert(listed.end(), kernels.at(group).begin(), kernels.at(group).end());
+  return listed;
+}
+
+std::string tuning_setup(DeviceId device, const SearchSettings& settings, const GroupKernels& kernels) {
+  JsonWriter json(0);
+  json.begin_object().member("device", to_string(device)).member("space", static_cast<int>(settings.space));
+  json.member("math", static_cast<int>(settings.math))
+      .member("candidates", settings.candidates)
+      .key("groups")
+      .begin_array();
+  for (const std::vector<Kernel>& group : kernels) {
+    json.begin_array();
+    for (const Kernel& kernel : group) json.value(name_of(kernel));
+    json.end();
+  }
+  return json.finish();
+}
+
+std::string tuning_task(const WorkloadEntry& entry) {
+  std::string task = to_string(entry.problem);
+  for (const std::size_t group : entry.tensile_groups) task += ' ' + std::to_string(group);
+  return task;
+}
+
+search::TaskRunner start_tuning_worker(std::string_view setup) {
+  const JsonDocument document(std::string(setup), "a worker's set-up");
+  const JsonValue root = document.root();
+  GroupKernels kernels;
+  for (const JsonValue group : root["groups"]) {
+    kernels.emplace_back();
+    for (const JsonValue name : group) {
+      if (const auto kernel = parse_kernel(name.string())) kernels.back().push_back(*kernel);
+    }
+  }
+  const SearchSettings settings{.space = static_cast<Space>(root["space"].integer<std::uint8_t>()),
+                                .math = static_cast<Math>(root["math"].integer<std::uint8_t>()),
+                                .candidates = root["candidates"].integer<std::size_t>()};
+  const auto tuner = std::make_shared<Tuner>(find_device(parse_device_id(root["device"].string())), settings);
+  return [tuner, kernels = std::move(kernels)](std::string_view task, search::Attempt& attempt) {
+    const auto words = split(task, ' ');
+    std::vector<std::size_t> groups;
+    for (const std::string_view word : std::span(words).subspan(1))
+      groups.push_back(parse_number<std::size_t>(word).value());
+    return encode(tuner->tune(parse_problem(words[0]), kernels_of_groups(kernels, groups), attempt));
+  };
+}
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,26 @@
+#pragma once
+
+// What a tuning run and its worker processes tell each other.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gemm/input/workload.hpp"
+#include "gemm/tune/search_space.hpp"
+#include "search/worker.hpp"
+
+namespace gpuperf::gemm {
+
+/// The kernels of each of a workload's Tensile groups.
+using GroupKernels = std::vector<std::vector<Kernel>>;
+
+std::vector<Kernel> kernels_of_groups(const GroupKernels& kernels, std::span<const std::size_t> groups);
+
+std::string tuning_setup(DeviceId device, const SearchSettings& settings, const GroupKernels& kernels);
+std::string tuning_task(const WorkloadEntry& entry);
+
+/// For search::serve_tasks. Each record is an encoded Measurement.
+search::TaskRunner start_tuning_worker(std::string_view setup);
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/descriptor.hpp"
+
+namespace gpuperf::search {
+
+/// An append-only file of one-line records that survives a kill or a full disk at any moment: each line carries a
+/// checksum, and one that was cut short is ignored. It is locked while open, so two runs cannot share it.
+class Journal {
+ public:
+  /// `identity` stands for all that the records depend on, such as the device and the code. Records made under
+  /// another identity are discarded. Throws InputError if another run has the file, or if it is not a journal.
+  Journal(std::filesystem::path path, std::string_view identity);
+
+  /// Those that were there on opening, oldest first.
+  const std::vector<std::string>& earlier_records() const { return earlier_records_; }
+
+  /// Throws MachineError if the disk is full.
+  void append(std::string_view record);
+
+  /// Deletes the file, once its results are safe elsewhere.
+  void remove();
+
+ private:
+  std::filesystem::path path_;
+  Descriptor file_;
+  std::vector<std::string> earlier_records_;
+};
+
+}  // namespace gpuperf::search

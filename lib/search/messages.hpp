@@ -1,0 +1,34 @@
+#pragma once
+
+// What supervisor and worker send each other, and what the journal holds: one flat JSON object to a line.
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "search/worker.hpp"
+
+namespace gpuperf::search {
+
+struct Message {
+  enum class Kind : std::uint8_t {
+    setup,         ///< To a worker: `text`.
+    task,          ///< To a worker: `text`, the time allowed and the faults so far.
+    ready,         ///< The set-up worked.
+    bad_input,     ///< The set-up threw InputError: `text`.
+    announcement,  ///< The candidate in `text`, and the time expected.
+    record,        ///< `text`. In the journal, `task` too.
+    failure,       ///< An exception, after which the worker ends: `text`. In the journal, `task` and its one fault.
+  };
+
+  Kind kind;
+  std::string text;
+  std::string task;
+  Seconds time{};
+  std::vector<Fault> faults;
+};
+
+std::string encode(const Message& message);
+Message decode(std::string line);
+
+}  // namespace gpuperf::search

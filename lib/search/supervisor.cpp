@@ -1,0 +1,200 @@
+#include "search/supervisor.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <memory>
+#include <unordered_map>
+
+#include "base/worker_process.hpp"
+#include "gpuperf/error.hpp"
+#include "search/messages.hpp"
+
+namespace gpuperf::search {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+/// Starting a driver, or compiling, can take minutes on a loaded machine.
+constexpr Seconds patience_with_no_candidate{600};
+/// Cost models can be far out on hardware that they do not know.
+constexpr double overrun_allowed = 100;
+constexpr int most_blameless_deaths = 2;
+
+struct TaskState {
+  TaskResult result;
+  std::vector<Fault> faults;
+  int blameless_deaths = 0;
+};
+
+std::vector<TaskState> states_from_journal(std::span<const Task> tasks, const Journal* journal) {
+  std::vector<TaskState> states(tasks.size());
+  if (!journal) return states;
+  std::unordered_map<std::string_view, std::size_t> positions;
+  for (std::size_t i = 0; i < tasks.size(); ++i) positions.emplace(tasks[i].text, i);
+  for (const std::string& line : journal->earlier_records()) {
+    Message message = decode(line);
+    const auto found = positions.find(message.task);
+    if (found == positions.end()) continue;
+    TaskState& state = states[found->second];
+    if (message.kind == Message::Kind::record) state.result.record = std::move(message.text);
+    std::ranges::move(message.faults, std::back_inserter(state.faults));
+  }
+  return states;
+}
+
+class Supervisor {
+ public:
+  Supervisor(const Campaign& campaign, Journal* journal, Progress& progress)
+      : campaign_(campaign),
+        journal_(journal),
+        progress_(progress),
+        states_(states_from_journal(campaign.tasks, journal)) {
+    Seconds expected{};
+    for (std::size_t i = campaign.tasks.size(); i-- > 0;) {
+      if (states_[i].result.record) continue;
+      waiting_.push_back(i);
+      waiting_weight_ += campaign.tasks[i].weight;
+      expected += campaign.tasks[i].expected;
+    }
+    if (const std::size_t resumed = states_.size() - waiting_.size(); resumed > 0) {
+      progress.note(fmt::format("resuming: {} of {} are in the journal already", resumed, states_.size()));
+    }
+    expected /= static_cast<double>(campaign.worker_setups.size());
+    time_scale_ = std::min(1.0, campaign.budget.value_or(expected) / std::max(expected, Seconds(1e-9)));
+    progress.start(waiting_.size(), expected * time_scale_);
+    time_scale_ /= static_cast<double>(campaign.worker_setups.size());
+  }
+
+  std::vector<TaskResult> run() {
+    for (const std::string& setup : campaign_.worker_setups) {
+      if (slots_.size() < waiting_.size()) start_worker(slots_.emplace_back(Slot{.setup = setup}));
+    }
+    while (!slots_.empty()) {
+      attend_to_next();
+      std::erase_if(slots_, [](const Slot& slot) { return !slot.process; });
+    }
+    std::vector<TaskResult> results(states_.size());
+    std::ranges::transform(states_, results.begin(), [](TaskState& state) { return std::move(state.result); });
+    return results;
+  }
+
+ private:
+  struct Slot {
+    std::string setup;
+    std::unique_ptr<WorkerProcess> process;
+    std::optional<std::size_t> task;
+    std::string candidate;
+    Clock::time_point deadline;
+  };
+
+  static void allow(Slot& slot, Seconds time) {
+    slot.deadline =
+        Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min<Seconds>(time, std::chrono::weeks(1)));
+  }
+
+  void start_worker(Slot& slot) const {
+    slot.process = std::make_unique<WorkerProcess>(campaign_.worker_command);
+    slot.process->channel().send(encode({.kind = Message::Kind::setup, .text = slot.setup}));
+    allow(slot, patience_with_no_candidate);
+  }
+
+  void attend_to_next() {
+    std::vector<const LineChannel*> channels(slots_.size());
+    std::ranges::transform(slots_, channels.begin(), [](Slot& slot) { return &slot.process->channel(); });
+    Slot& most_urgent = *std::ranges::min_element(slots_, {}, &Slot::deadline);
+    const auto ready = LineChannel::wait_for_any(channels, most_urgent.deadline);
+    if (!ready) return replace_worker(most_urgent, "it did not finish, and was stopped");
+    Slot& slot = slots_[*ready];
+    auto line = slot.process->channel().receive();
+    if (!line) return replace_worker(slot, "the worker " + slot.process->stop());
+    handle(slot, decode(*std::move(line)));
+  }
+
+  void handle(Slot& slot, Message message) {
+    if (message.kind == Message::Kind::bad_input) throw InputError(message.text);
+    if (message.kind == Message::Kind::failure) return replace_worker(slot, message.text);
+    if (message.kind == Message::Kind::announcement) {
+      slot.candidate = std::move(message.text);
+      return allow(slot, (slot.candidate.empty() ? patience_with_no_candidate : campaign_.patience) +
+                             overrun_allowed * message.time);
+    }
+    if (message.kind == Message::Kind::record) {
+      message.task = campaign_.tasks[*slot.task].text;
+      if (journal_) journal_->append(encode(message));
+      states_[*slot.task].result.record = std::move(message.text);
+      report_done(*slot.task);
+    }
+    assign_task(slot);
+  }
+
+  void assign_task(Slot& slot) {
+    const Seconds time_left = campaign_.budget ? *campaign_.budget - Seconds(Clock::now() - started_) : Seconds::max();
+    // However small the budget, a run gets something done.
+    if (waiting_.empty() || (time_left <= Seconds() && tasks_done_ > 0)) return slot.process.reset();
+    slot.task = waiting_.back();
+    waiting_.pop_back();
+    const Task& task = campaign_.tasks[*slot.task];
+    const double share = std::min(1.0, static_cast<double>(slots_.size()) * task.weight / waiting_weight_);
+    waiting_weight_ -= task.weight;
+    slot.candidate.clear();
+    allow(slot, patience_with_no_candidate);
+    slot.process->channel().send(encode({.kind = Message::Kind::task,
+                                         .text = task.text,
+                                         .time = campaign_.budget ? time_left * (share > 0 ? share : 1) : time_left,
+                                         .faults = states_[*slot.task].faults}));
+  }
+
+  void replace_worker(Slot& slot, const std::string& reason) {
+    slot.process.reset();
+    if (!slot.task) throw MachineError(reason);
+    const std::size_t position = *std::exchange(slot.task, std::nullopt);
+    const Task& task = campaign_.tasks[position];
+    TaskState& state = states_[position];
+    if (!slot.candidate.empty() && std::ranges::count(state.faults, slot.candidate, &Fault::candidate) == 0) {
+      state.faults.push_back({slot.candidate, reason});
+      if (journal_)
+        journal_->append(encode({.kind = Message::Kind::failure, .task = task.text, .faults = {state.faults.back()}}));
+      progress_.note(fmt::format("{}: passing over {}: {}", task.label, slot.candidate, reason));
+    } else if (++state.blameless_deaths == most_blameless_deaths) {
+      state.result.failure = reason;
+      report_done(position);
+    }
+    if (state.result.failure.empty()) {
+      waiting_.push_back(position);
+      waiting_weight_ += task.weight;
+    }
+    if (!waiting_.empty()) start_worker(slot);
+  }
+
+  void report_done(std::size_t position) {
+    ++tasks_done_;
+    progress_.advance(campaign_.tasks[position].label, campaign_.tasks[position].expected * time_scale_);
+  }
+
+  const Campaign& campaign_;
+  Journal* journal_;
+  Progress& progress_;
+  std::vector<TaskState> states_;
+  std::vector<std::size_t> waiting_;  ///< The next is last.
+  double waiting_weight_ = 0;
+  double time_scale_ = 1;  ///< From a task's expected time to its part of the whole run's.
+  std::size_t tasks_done_ = 0;
+  std::vector<Slot> slots_;
+  Clock::time_point started_ = Clock::now();
+};
+
+}  // namespace
+
+std::vector<bool> finished_tasks(std::span<const Task> tasks, const Journal* journal) {
+  std::vector<bool> finished;
+  for (const TaskState& state : states_from_journal(tasks, journal))
+    finished.push_back(state.result.record.has_value());
+  return finished;
+}
+
+std::vector<TaskResult> run_campaign(const Campaign& campaign, Journal* journal, Progress& progress) {
+  return Supervisor(campaign, journal, progress).run();
+}
+
+}  // namespace gpuperf::search

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/progress.hpp"
+#include "search/journal.hpp"
+#include "search/worker.hpp"
+
+namespace gpuperf::search {
+
+struct Task {
+  std::string text;   ///< What the worker gets. It also identifies the task in the journal.
+  std::string label;  ///< For progress.
+  Seconds expected{};
+  double weight = 1;  ///< Its claim on a budget.
+};
+
+struct Campaign {
+  std::vector<std::string> worker_command;  ///< A program that calls serve_tasks.
+  std::vector<std::string> worker_setups;   ///< One worker runs for each, as on each of several GPUs.
+  std::vector<Task> tasks;                  ///< Handed out in this order.
+  std::optional<Seconds> budget;            ///< No task is started after this.
+  /// A candidate counts as hung after this long, plus a multiple of the time that it announced.
+  Seconds patience{20};
+};
+
+struct TaskResult {
+  std::optional<std::string> record;  ///< Nothing if the task failed or the budget ran out first.
+  std::string failure;                ///< Why workers kept dying with no candidate to blame.
+};
+
+/// Whether the journal already has each task's record.
+std::vector<bool> finished_tasks(std::span<const Task> tasks, const Journal* journal);
+
+/// Runs the tasks that the journal, which may be null, does not have yet. Records and faults go to it as they arrive.
+/// A worker that dies or hangs is replaced, and its task tried again without the candidate in hand.
+std::vector<TaskResult> run_campaign(const Campaign& campaign, Journal* journal, Progress& progress);
+
+}  // namespace gpuperf::search
