@@ -49,6 +49,13 @@ class JsonValue {
   Iterator begin() const;
   Iterator end() const;
   std::size_t size() const;
+  /// This value, which must be an array.
+  JsonValue list() const {
+    if (!is(Kind::array)) fail_expecting("a list");
+    return *this;
+  }
+  template <std::integral Integer = std::int64_t>
+  std::vector<Integer> integers() const;
 
   /// Throws InputError with this value's file and line.
   [[noreturn]] void fail(std::string_view cause) const;
@@ -72,6 +79,13 @@ class JsonValue::Iterator {
  private:
   JsonValue at_;
 };
+
+template <std::integral Integer>
+std::vector<Integer> JsonValue::integers() const {
+  std::vector<Integer> values;
+  for (const JsonValue element : list()) values.push_back(element.integer<Integer>());
+  return values;
+}
 
 /// Parsed text. Values stay in the text and are converted when asked for, so it costs little more than the file.
 class JsonDocument {
