@@ -13,3 +13,4 @@ gpuperf_add_module(measure)
 gpuperf_add_module(search)
 
 gpuperf_add_module(gemm)
+gpuperf_add_module(exch)

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+
+#include "exch/problem.hpp"
+
+namespace gpuperf::exch {
+
+/// The cycles [begin, end) in which a job reads or writes on one tile.
+struct Slot {
+  static constexpr std::uint32_t own_send = UINT32_MAX;
+  static constexpr std::uint32_t lent_lane = UINT32_MAX - 1;
+
+  Cycle begin = 0;
+  Cycle end = 0;
+  JobId job = 0;
+  std::uint32_t landing = 0;  ///< Of a receive; in an outgoing lane, one of the two constants.
+};
+
+/// Slots that do not overlap, in order of time, in memory that has room for all that may come.
+class Lane {
+ public:
+  explicit Lane(Slot* storage) : begin_(storage), end_(storage) {}
+
+  const Slot* begin() const { return begin_; }
+  const Slot* end() const { return end_; }
+  std::size_t size() const { return static_cast<std::size_t>(end_ - begin_); }
+  bool empty() const { return begin_ == end_; }
+
+  const Slot* first_ending_after(Cycle cycle) const {
+    if (empty() || end_[-1].end <= cycle) return end_;
+    const Slot* base = begin_;
+    for (std::size_t count = size(); count > 1;) {  // Branch-free: the comparisons cannot be predicted.
+      const std::size_t half = count / 2;
+      base += base[half - 1].end <= cycle ? half : 0;
+      count -= half;
+    }
+    return base;
+  }
+
+  /// Those that overlap [from, to).
+  std::span<const Slot> slots_within(Cycle from, Cycle to) const {
+    const Slot* first = first_ending_after(from);
+    return {first, std::ranges::lower_bound(first, end(), to, {}, &Slot::begin)};
+  }
+
+  /// The first cycle at or after `from` with `length` free cycles behind it.
+  Cycle first_gap(Cycle from, Cycle length) const {
+    for (const Slot* slot = first_ending_after(from); slot != end_ && slot->begin < from + length; ++slot) {
+      from = slot->end;
+    }
+    return from;
+  }
+
+  void insert(const Slot& slot) {
+    Slot* place = end_++;
+    for (; place != begin_ && place[-1].begin > slot.begin; --place) *place = place[-1];
+    *place = slot;
+  }
+  void erase(Cycle begin) {
+    Slot* place = begin_ + (first_ending_after(begin) - begin_);
+    end_ = std::copy(place + 1, end_, place);
+  }
+  void clear() { end_ = begin_; }
+
+ private:
+  Slot* begin_;
+  Slot* end_;
+};
+
+}  // namespace gpuperf::exch

@@ -1,0 +1,147 @@
+#pragma once
+
+// Schedules the exchange phases of a Graphcore IPU, and checks anyone's schedule of them.
+//
+// In a phase all tiles start together, and each runs a list of timed instructions, its row. The fabric has no flow
+// control, so a schedule fixes the cycle of every send and of every receiver's mux and pointer change.
+// docs/exchange.md states the rules. They come from a reverse-engineered model: nothing here has run on an IPU.
+//
+// No function keeps state between calls, and all may be called from several threads at once.
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "gpuperf/error.hpp"
+
+namespace gpuperf::exch {
+
+inline constexpr std::uint16_t chip_tiles = 1472;
+
+enum class Width : std::uint8_t {
+  word32,
+  paired64,  ///< Two words a cycle, to whole pairs of tiles. Borrows the outgoing lane of the source's partner.
+};
+
+struct Destination {
+  std::uint16_t tile = 0;
+  std::uint32_t address = 0;  ///< In bytes.
+
+  bool operator==(const Destination&) const = default;
+};
+
+struct Transfer {
+  std::uint16_t source = 0;
+  std::vector<std::uint32_t> source_addresses;  ///< One for each iteration of an enclosing Repeat; usually one.
+  std::vector<Destination> destinations;
+  std::uint32_t words = 0;  ///< Of 32 bits, at either width.
+  Width width = Width::word32;
+
+  bool operator==(const Transfer&) const = default;
+};
+
+struct Phase {
+  std::uint32_t id = 0;
+  std::vector<Transfer> transfers;  ///< Where two touch the same byte, the one listed first does so first.
+};
+
+/// The instruction words of every tile, in one block.
+class Rows {
+ public:
+  /// Adds the row of the next tile.
+  void append(std::span<const std::uint32_t> row) {
+    words_.insert(words_.end(), row.begin(), row.end());
+    ends_.push_back(words_.size());
+  }
+  void reserve(std::size_t tiles, std::size_t words) {
+    ends_.reserve(tiles);
+    words_.reserve(words);
+  }
+
+  std::span<const std::uint32_t> operator[](std::size_t tile) const {
+    const std::size_t begin = tile == 0 ? 0 : ends_[tile - 1];
+    return std::span(words_).subspan(begin, ends_[tile] - begin);
+  }
+  std::size_t tile_count() const { return ends_.size(); }
+  std::size_t word_count() const { return words_.size(); }
+
+  bool operator==(const Rows&) const = default;
+
+ private:
+  std::vector<std::uint32_t> words_;
+  std::vector<std::size_t> ends_;
+};
+
+/// What the tiles run in one phase. Only the rows and the bases have any effect; the rest describes them.
+struct Program {
+  Rows rows;
+  std::vector<std::uint32_t> incoming_bases;  ///< Each tile's base register. Empty when all are 0, as in ours.
+  std::vector<std::int32_t> send_starts;      ///< The first cycle of each transfer. May be empty.
+  std::optional<std::int32_t> horizon_cycles;
+
+  bool operator==(const Program&) const = default;
+};
+
+/// Something on a tile that serves one transfer at a time.
+struct Resource {
+  enum class Kind : std::uint8_t { outgoing_lane, incoming_lane, memory_element };
+
+  Kind kind = Kind::outgoing_lane;
+  std::uint16_t tile = 0;
+  std::uint32_t element_address = 0;  ///< Where a memory element begins.
+};
+
+/// The resource that sets the tight bound, and how it spends the horizon: the four counts add up to it.
+struct Bottleneck {
+  Resource resource;
+  std::int32_t lead_in_cycles = 0;  ///< Before its first transfer.
+  std::int32_t busy_cycles = 0;
+  std::int32_t idle_cycles = 0;   ///< Between its transfers.
+  std::int32_t drain_cycles = 0;  ///< After its last one.
+};
+
+struct Schedule {
+  Program program;
+  std::int32_t horizon_cycles = 0;          ///< The length of the longest row.
+  std::int32_t initial_horizon_cycles = 0;  ///< After the first order that was tried.
+  std::int32_t repairs_kept = 0;            ///< Rounds of repair that shortened the horizon.
+  std::int32_t endpoint_bound_cycles = 0;   ///< The load of the busiest lane.
+  std::int32_t tight_bound_cycles = 0;      ///< Also counts route delays, data order and memory elements.
+  std::optional<Bottleneck> bottleneck;     ///< Nothing for an empty phase.
+
+  /// No schedule is shorter. False leaves that open, since the bound cannot always be met.
+  bool optimal() const { return horizon_cycles == tight_bound_cycles; }
+};
+
+/// Work is counted, never timed, so a level gives the same rows on every machine.
+enum class Effort : std::uint8_t {
+  low,     ///< One pass.
+  normal,  ///< Several orders and a short repair: about a microsecond for each destination.
+  high,    ///< Up to several seconds for each phase that does not meet its bound.
+};
+
+struct ScheduleOptions {
+  std::uint16_t tile_count = chip_tiles;
+  Effort effort = Effort::normal;
+};
+
+/// Schedules and encodes a phase on the calling thread. Memory grows with the destinations, not with the horizon.
+/// Throws InputError, naming the phase and transfer, for a transfer that the hardware cannot make.
+Schedule schedule_phase(const Phase& phase, const ScheduleOptions& options = {});
+
+struct Violation {
+  std::string rule;  ///< "R1" to "R10" as in docs/exchange.md, "delivery", or "claim" for a wrong description.
+  std::uint16_t tile = 0;
+  std::int64_t cycle = 0;
+  std::string cause;
+};
+
+/// The first rule that `program` breaks, or nothing if it is valid. Trusts only the phase and the rows, and shares no
+/// scheduling or encoding code with schedule_phase. Throws InputError for a phase that schedule_phase would refuse.
+std::optional<Violation> find_violation(const Phase& phase, const Program& program,
+                                        std::uint16_t tile_count = chip_tiles);
+
+}  // namespace gpuperf::exch
