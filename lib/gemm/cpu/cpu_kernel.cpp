@@ -62,7 +62,7 @@ CpuKernel first_guess(const Problem& problem, bool swap_operands) {
   const Index lanes = vector_unit(set).vector_bytes / sum_bytes;
   const Index tallest = set == InstructionSet::avx512 ? 4 : 2;
   CpuKernel kernel = with_tile({.instruction_set = set, .swap_operands = swap_operands},
-                               static_cast<int>(std::clamp<Index>(divided_up(m, lanes), 1, tallest)));
+                               static_cast<int>(std::clamp<Index>(divide_rounding_up(m, lanes), 1, tallest)));
 
   // A's block takes half of L2.
   kernel.block_k = level2_cache_bytes() >= 1 << 20 ? 512 : 256;
@@ -79,7 +79,7 @@ CpuKernel first_guess(const Problem& problem, bool swap_operands) {
   }
   // Waking a thread costs about as much as this many vector multiplications.
   constexpr double work_per_thread = 1 << 14;
-  const double work = static_cast<double>(problem.batch) * static_cast<double>(divided_up(m, lanes)) *
+  const double work = static_cast<double>(problem.batch) * static_cast<double>(divide_rounding_up(m, lanes)) *
                       static_cast<double>(n + 4) * static_cast<double>(problem.k + 8);
   kernel.threads = static_cast<int>(std::clamp(work / work_per_thread, 1.0, static_cast<double>(core_count())));
   return kernel;

@@ -7,15 +7,13 @@
 #include <cstdint>
 #include <tuple>
 
+#include "base/integers.hpp"
 #include "gemm/cpu/cpu_gemm.hpp"
 #include "gemm/element.hpp"
 
 namespace gpuperf::gemm::cpu {
 
 using Index = std::int64_t;
-
-constexpr Index divided_up(Index value, Index divisor) { return (value + divisor - 1) / divisor; }
-constexpr Index multiple_above(Index value, Index unit) { return divided_up(value, unit) * unit; }
 
 struct VectorUnit {
   int vector_bytes = 0;
@@ -78,7 +76,7 @@ struct Region {
 inline constexpr Index tiles_in_panel_of_b = 8;
 
 /// Packed columns of B lie an odd number of cache lines apart, so that they share no cache set.
-constexpr Index packed_column_step(Index depth) { return multiple_above(depth, 32) + 16; }
+constexpr Index packed_column_step(Index depth) { return round_up(depth, 32) + 16; }
 
 template <class Element>
 using ComputeRegion = void (*)(const Region<Element>& region, const Blocking& blocking, const Scratch& scratch);

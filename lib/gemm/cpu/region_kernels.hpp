@@ -302,7 +302,7 @@ class RegionComputation {
       }
     }
     const bool carries_sums = depth_ < region_.k;
-    const Index offset = carries_sums ? column * multiple_above(region_.m, blocking_.tile_rows) + row * columns : 0;
+    const Index offset = carries_sums ? column * round_up(region_.m, blocking_.tile_rows) + row * columns : 0;
     tile.d = {static_cast<Sum*>(scratch_.sums) + offset, 1, blocking_.tile_rows};
     tile.c = {tile.d.data, 1, blocking_.tile_rows};
     tile.alpha = 1;

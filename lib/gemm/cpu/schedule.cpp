@@ -38,25 +38,25 @@ struct Schedule {
 
 /// The size, a multiple of `unit`, of the fewest equal pieces of `total` that are within about `most`.
 Index even_piece(Index total, Index most, Index unit) {
-  return multiple_above(divided_up(total, divided_up(total, most)), unit);
+  return round_up(divide_rounding_up(total, divide_rounding_up(total, most)), unit);
 }
 
 /// Regions are as large and as square as they can be while every thread gets an equal share.
 void choose_regions(Schedule& s, const CpuKernel& kernel, Index batch) {
   const Index threads = std::min<Index>(kernel.threads, static_cast<Index>(core_count()));
-  const Index tiles_down = divided_up(s.m, s.blocking.tile_rows);
-  const Index tiles_across = divided_up(s.n, s.blocking.tile_columns);
-  Index down = divided_up(s.m, most_region_rows);
-  Index across = std::min(divided_up(s.n, kernel.block_n), tiles_across);
+  const Index tiles_down = divide_rounding_up(s.m, s.blocking.tile_rows);
+  const Index tiles_across = divide_rounding_up(s.n, s.blocking.tile_columns);
+  Index down = divide_rounding_up(s.m, most_region_rows);
+  Index across = std::min(divide_rounding_up(s.n, kernel.block_n), tiles_across);
   const auto is_uneven = [&] { return batch * down * across < 8 * threads && batch * down * across % threads != 0; };
   while (is_uneven() && (down < tiles_down || across < tiles_across)) {
     const bool cut_rows = across == tiles_across || (down < tiles_down && s.m * across >= s.n * down);
     ++(cut_rows ? down : across);
   }
-  s.region_rows = divided_up(tiles_down, down) * s.blocking.tile_rows;
-  s.region_columns = divided_up(tiles_across, across) * s.blocking.tile_columns;
-  s.regions_down = divided_up(s.m, s.region_rows);
-  s.regions_across = divided_up(s.n, s.region_columns);
+  s.region_rows = divide_rounding_up(tiles_down, down) * s.blocking.tile_rows;
+  s.region_columns = divide_rounding_up(tiles_across, across) * s.blocking.tile_columns;
+  s.regions_down = divide_rounding_up(s.m, s.region_rows);
+  s.regions_across = divide_rounding_up(s.n, s.region_columns);
   s.workers = std::min(threads, batch * s.regions_down * s.regions_across);
 }
 
@@ -76,9 +76,9 @@ Schedule make_schedule(const CpuKernel& kernel, const Problem& problem) {
   blocking.block_m = even_piece(s.region_rows, kernel.block_m, blocking.tile_rows);
   blocking.block_k = even_piece(std::max<Index>(problem.k, 1), kernel.block_k, 16);
 
-  const auto bytes_for = [&](Index sums) { return multiple_above(sums * sum_bytes, cache_line_bytes); };
+  const auto bytes_for = [&](Index sums) { return round_up(sums * sum_bytes, cache_line_bytes); };
   s.packed_a_bytes = bytes_for((blocking.pack_a ? blocking.block_m : blocking.tile_rows) * blocking.block_k);
-  const Index packed_columns = multiple_above(s.region_columns, blocking.tile_columns * tiles_in_panel_of_b);
+  const Index packed_columns = round_up(s.region_columns, blocking.tile_columns * tiles_in_panel_of_b);
   s.packed_b_bytes = blocking.pack_b ? bytes_for(packed_columns * packed_column_step(blocking.block_k)) : 0;
   const bool carries_sums = blocking.sums_apart && problem.k > blocking.block_k;
   s.sums_bytes =
@@ -147,7 +147,7 @@ void run_schedule(const Schedule& s, const CpuKernel& kernel, const Problem& pro
   };
   // Regions are claimed in runs: few enough that claiming is cheap, and enough that a slow core holds up little.
   const Index count = problem.batch * regions_in_entry;
-  const Index run_length = divided_up(count, s.workers * 16);
+  const Index run_length = divide_rounding_up(count, s.workers * 16);
   std::atomic<Index> next = 0;
   const auto work = [&](std::size_t worker) {
     std::byte* own = memory + worker * s.scratch_bytes();

@@ -7,6 +7,7 @@
 #include <bit>
 #include <optional>
 
+#include "base/integers.hpp"
 #include "base/text.hpp"
 #include "gemm/input/combinations.hpp"
 
@@ -138,7 +139,7 @@ std::optional<std::int64_t> tile_load_width(std::int64_t tile_elements, std::int
 }
 
 std::int64_t tensile_lds_bytes(std::int64_t a_bytes, std::int64_t b_bytes, bool prefetches) {
-  const auto padded = [](std::int64_t bytes) { return (bytes + 255) / 256 * 256; };
+  const auto padded = [](std::int64_t bytes) { return round_up(bytes, 256); };
   const auto first_buffer_bytes = std::bit_ceil(static_cast<std::uint64_t>(padded(a_bytes) + padded(b_bytes)));
   return (prefetches ? static_cast<std::int64_t>(first_buffer_bytes) : 0) + padded(a_bytes) + b_bytes;
 }
