@@ -59,6 +59,7 @@ std::optional<Api> load_api(Backend backend) {
     library->bind(api.cuda_set_function_attribute, "cuFuncSetAttribute");
     library->bind(api.cuda_launch, "cuLaunchKernelEx");
     library->bind(api.cuda_encode_tensor_map, "cuTensorMapEncodeTiled");
+    library->bind(api.cuda_rebase_tensor_map, "cuTensorMapReplaceAddress");
   } else {
     library->bind(api.hip_error_text, "hipGetErrorString");
     library->bind(api.hip_device_properties, "hipGetDeviceProperties");

@@ -112,6 +112,7 @@ struct Api {
   Status (*cuda_launch)(const LaunchConfig*, Function, void**, void**);
   Status (*cuda_encode_tensor_map)(void*, int, std::uint32_t, void*, const std::uint64_t*, const std::uint64_t*,
                                    const std::uint32_t*, const std::uint32_t*, int, int, int, int);
+  Status (*cuda_rebase_tensor_map)(void*, const void*);
 
   const char* (*hip_error_text)(Status);
   Status (*hip_device_properties)(void*, int);

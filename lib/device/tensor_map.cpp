@@ -13,15 +13,21 @@ void encode_tensor_map(const driver::Api& api, const MatrixBoxes& boxes, void* m
   const int type = boxes.element_bytes / 2;  // CU_TENSOR_MAP_DATA_TYPE_UINT16 or UINT32
   const int swizzle = std::countr_zero(static_cast<unsigned>(boxes.box_elements * boxes.element_bytes / 16));
   const std::array<std::uint64_t, rank> sizes = {static_cast<std::uint64_t>(boxes.line_elements),
-                                                 static_cast<std::uint64_t>(boxes.lines), 1ULL << 28, 1ULL << 25};
+                                                 static_cast<std::uint64_t>(boxes.lines), 1ULL << 31, 1ULL << 29};
   const std::array<std::uint64_t, rank - 1> strides_bytes = {static_cast<std::uint64_t>(boxes.ld * boxes.element_bytes),
-                                                             16, 1ULL << 32};
+                                                             16, 1ULL << 35};
   const std::array<std::uint32_t, rank> box = {static_cast<std::uint32_t>(boxes.box_elements),
                                                static_cast<std::uint32_t>(boxes.box_lines), 1, 1};
   const std::array<std::uint32_t, rank> steps = {1, 1, 1, 1};
   api.check(api.cuda_encode_tensor_map(map, type, rank, nullptr, sizes.data(), strides_bytes.data(), box.data(),
                                        steps.data(), no_interleave, swizzle, promote_to_128_bytes, fill_with_zeros),
             "describe a matrix to the copy engine");
+}
+
+void rebase_tensor_map(const driver::Api& api, const void* base, void* map) {
+  const auto aligned = reinterpret_cast<std::uintptr_t>(base) / 16 * 16;
+  api.check(api.cuda_rebase_tensor_map(map, reinterpret_cast<const void*>(aligned)),
+            "point the copy engine at a matrix");
 }
 
 }  // namespace gpuperf

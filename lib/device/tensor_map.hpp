@@ -16,8 +16,12 @@ struct MatrixBoxes {
   int box_lines;
 };
 
-/// Fills the 128 bytes at `map`, which are aligned to 64. The map is for no buffer in particular: its last two
-/// coordinates give the matrix's address, in units of 16 bytes and of 4 GiB.
+/// Fills the 128 bytes at `map`, which are aligned to 64. Its last two coordinates give the distance from the map's
+/// base to the matrix, modulo 2^64, in units of 16 bytes and of 32 GiB. So one map reaches a matrix anywhere.
 void encode_tensor_map(const driver::Api& api, const MatrixBoxes& boxes, void* map);
+
+/// Sets the base, rounded down to 16 bytes. It must be in the device's memory, wherever the matrices are: the copy
+/// engine faults otherwise on a box that lies wholly outside its matrix.
+void rebase_tensor_map(const driver::Api& api, const void* base, void* map);
 
 }  // namespace gpuperf

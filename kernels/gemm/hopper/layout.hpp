@@ -93,8 +93,8 @@ struct SharedLayout {
   }
 };
 
-/// Made by the driver. Its coordinates are the element's two, then the matrix's address in units of 16 bytes and of
-/// 4 GiB. So one map serves any buffer and any batch entry, those behind an array of pointers too.
+/// Made by the driver. Its coordinates are the element's two, then the distance from Matrix::address to the batch entry
+/// in units of 16 bytes and of 32 GiB. So one map serves every entry, those behind an array of pointers too.
 struct alignas(128) TensorMap {
   u64 opaque[16];
 };

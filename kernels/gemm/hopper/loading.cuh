@@ -21,8 +21,13 @@ class Feeder {
   static constexpr int copied_bytes =
       How == Feed::threads ? 0 : bytes_of<Op>().stage + (has_notes ? static_cast<int>(sizeof(SplitNote)) : 0);
 
-  GPUPERF_DEVICE Feeder(const Input<Op>& input, const TensorMap& map, const char* records, int tile, Multicast sharing)
-      : input_(input), mapped_(map, input.first), records_(records), first_row_(tile * Op::tile), sharing_(sharing) {}
+  GPUPERF_DEVICE Feeder(const Input<Op>& input, const TensorMap& map, const Matrix& matrix, const char* records,
+                        int tile, Multicast sharing)
+      : input_(input),
+        mapped_(map, matrix, input.first),
+        records_(records),
+        first_row_(tile * Op::tile),
+        sharing_(sharing) {}
 
   /// Has the copy engine fetch a step, unless this is a job for threads.
   GPUPERF_DEVICE void start_copy(int step, char* images, SplitNote* note, Barrier full) const {
@@ -109,10 +114,10 @@ class Loader {
     const Multicast sharing_y{across, place.x, static_cast<u16>(3 << 2 * place.y)};
     Schedule<Config>(args_).for_each([&](const Work& work) {
       const Tile& tile = work.tile;
-      const FeederX x(input_x<Config>(args_.gemm, tile.batch), args_.x_map, records<X>(args_.x, tile.batch, tile.x),
-                      tile.x, sharing_x);
-      const FeederY y(input_y<Config>(args_.gemm, tile.batch), args_.y_map, records<Y>(args_.y, tile.batch, tile.y),
-                      tile.y, sharing_y);
+      const FeederX x(input_x<Config>(args_.gemm, tile.batch), args_.x_map, args_.gemm.x,
+                      records<X>(args_.x, tile.batch, tile.x), tile.x, sharing_x);
+      const FeederY y(input_y<Config>(args_.gemm, tile.batch), args_.y_map, args_.gemm.y,
+                      records<Y>(args_.y, tile.batch, tile.y), tile.y, sharing_y);
       for (int step = work.first_step; step < work.end_step; ++step, pipeline_.advance()) visit(x, y, step);
     });
   }

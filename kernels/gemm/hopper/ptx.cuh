@@ -85,10 +85,11 @@ struct MappedMatrix {
   u32 low;
   u32 high;
 
-  GPUPERF_DEVICE MappedMatrix(const TensorMap& tensor_map, const void* first_element)
-      : map(&tensor_map),
-        low(static_cast<u32>(reinterpret_cast<u64>(first_element)) / 16),
-        high(static_cast<u32>(reinterpret_cast<u64>(first_element) >> 32)) {}
+  GPUPERF_DEVICE MappedMatrix(const TensorMap& tensor_map, const Matrix& matrix, const void* entry) : map(&tensor_map) {
+    const u64 distance = reinterpret_cast<u64>(entry) - reinterpret_cast<u64>(matrix.address) / 16 * 16;
+    low = static_cast<u32>(distance / 16) & 0x7FFFFFFF;
+    high = static_cast<u32>(distance >> 35);
+  }
 
   GPUPERF_DEVICE void load_box(u32 to, int inner, int outer, Barrier barrier) const {
     asm volatile(

@@ -112,7 +112,7 @@ class GroupStorer {
     sync_threads(1 + group_, group_threads);
     if (thread() == 0) {
       constexpr Slab shape = layout();
-      const MappedMatrix d(args_.d_map, output.d());
+      const MappedMatrix d(args_.d_map, args_.gemm.d, output.d());
       GPUPERF_UNROLL
       for (int panel = 0; panel < shape.panels; ++panel) {
         const int panel_x = x + panel * (group_rows / shape.panels);

@@ -15,9 +15,13 @@ class PlannedGemm final : public Runnable {
 
  private:
   kernels::HopperArguments arguments_;
+  const driver::Api& api_;
   std::vector<std::pair<GpuKernel, LaunchShape>> launches_;
   std::size_t workspace_bytes_;
   bool swapped_;
+  bool maps_x_;
+  bool maps_y_;
+  bool maps_d_;
 };
 
 }  // namespace gpuperf::gemm
