@@ -21,6 +21,7 @@ using Action = std::function<ExitStatus()>;
 Action define_gemm_tune(CLI::App& command);
 Action define_gemm_select(CLI::App& command);
 Action define_exch_sched(CLI::App& command);
+Action define_compare(CLI::App& command);
 Action define_info(CLI::App& command);
 Action define_worker(CLI::App& command);
 

@@ -19,6 +19,9 @@ bool equal_ignoring_case(std::string_view left, std::string_view right);
 /// The pieces between separators, empty ones included.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+/// The pieces between runs of blanks and tabs.
+std::vector<std::string_view> split_words(std::string_view text);
+
 /// The lines without their ends, which may be LF, CRLF or CR.
 std::vector<std::string_view> split_lines(std::string_view text);
 

@@ -38,6 +38,7 @@ std::string to_string(const Fields& fields) {
 void set_samples(Metric& metric, std::vector<double> samples) {
   metric.value = stats::median(samples);
   metric.noise = samples.size() > 1 ? std::optional(stats::relative_noise(samples)) : std::nullopt;
+  metric.resolution = std::max(metric.resolution, stats::timer_step(samples));
   metric.sample_count = samples.size();
   metric.samples = std::move(samples);
 }

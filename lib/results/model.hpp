@@ -31,6 +31,7 @@ enum class Meter : std::uint8_t {
   exact,       ///< Counted, as cycles and words are: it has no noise.
   gpu_timer,   ///< Events or a counter on the device.
   host_clock,  ///< Wall or CPU time on the host.
+  collective,  ///< A host's clock round many queued operations on several devices.
 };
 
 struct Metric {
@@ -38,15 +39,15 @@ struct Metric {
   std::string unit;  ///< Times are always in "us".
   Direction direction = Direction::lower_is_better;
   Meter meter = Meter::host_clock;
-  double value = 0;             ///< The median, where the source has one.
-  std::optional<double> noise;  ///< The spread of the samples, as a fraction of the value.
-  std::size_t sample_count = 1;
-  double resolution = 0;        ///< The step of the timer or of the printed figure, where it is known.
-  std::vector<double> samples;  ///< In the order taken; empty if the source kept none.
+  double value = 0;              ///< The median of the samples, or the figure that another tool reports.
+  std::optional<double> noise;   ///< The spread of the samples, as a fraction of the value.
+  std::size_t sample_count = 1;  ///< 0 if the source does not say.
+  double resolution = 0;         ///< The step of the timer or of the printed figure, where it is known.
+  std::vector<double> samples;   ///< In the order taken; empty if the source kept none.
   bool operator==(const Metric&) const = default;
 };
 
-/// Sets the value, the noise and the count from the samples, of which there must be at least one.
+/// Sets the value, the noise, the count and the resolution from the samples, of which there must be at least one.
 void set_samples(Metric& metric, std::vector<double> samples);
 
 Metric time_metric(std::string name, std::vector<double> samples_us, Meter meter);

@@ -11,7 +11,7 @@ namespace {
 
 // In the order of their enumerations.
 constexpr std::array<std::string_view, 2> direction_names = {"lower", "higher"};
-constexpr std::array<std::string_view, 3> meter_names = {"exact", "gpu_timer", "host_clock"};
+constexpr std::array<std::string_view, 4> meter_names = {"exact", "gpu_timer", "host_clock", "collective"};
 constexpr std::array<std::string_view, 3> outcome_names = {"ok", "skipped", "failed"};
 
 template <class Enum>

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 namespace gpuperf::stats {
@@ -53,6 +54,23 @@ double relative_noise(std::span<const double> values) {
   const auto sorted = sorted_copy(values);
   const double deviation = deviation_from_quartiles(quantile_of_sorted(sorted, 0.25), quantile_of_sorted(sorted, 0.75));
   return deviation == 0 ? 0 : deviation / std::abs(quantile_of_sorted(sorted, 0.5));
+}
+
+double timer_step(std::span<const double> samples) {
+  const auto common_count = std::max<std::ptrdiff_t>(3, std::ssize(samples) / 10);
+  if (std::ssize(samples) < 2 * common_count) return 0;
+  const auto sorted = sorted_copy(samples);
+  std::optional<double> last_common;
+  double step = 0;
+  for (auto first = sorted.begin(); first != sorted.end();) {
+    const auto last = std::upper_bound(first, sorted.end(), *first);
+    if (last - first >= common_count) {
+      if (last_common && (step == 0 || *first - *last_common < step)) step = *first - *last_common;
+      last_common = *first;
+    }
+    first = last;
+  }
+  return step;
 }
 
 double geometric_mean(std::span<const double> values) {

@@ -24,6 +24,10 @@ double deviation_from_quartiles(double first, double third);
 /// equals the relative standard deviation on normal data.
 double relative_noise(std::span<const double> values);
 
+/// The tick of a coarse timer, on which a median can only jump: the least gap between values that each make up a tenth
+/// of the samples. 0 unless there are two such values.
+double timer_step(std::span<const double> samples);
+
 /// The values must be positive.
 double geometric_mean(std::span<const double> values);
 

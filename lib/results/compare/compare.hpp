@@ -1,0 +1,58 @@
+#pragma once
+
+// Sets runs side by side and judges each case. docs/compare.md explains the method.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/compare/noise_model.hpp"
+#include "results/compare/settings.hpp"
+
+namespace gpuperf::results {
+
+/// From worst to best, as reports list them.
+enum class Status : std::uint8_t { failed, slow, removed, unsure, added, fast, same };
+
+/// "FAILED", "SLOW" and so on.
+std::string_view status_name(Status status);
+/// In any letter case. Throws InputError.
+Status parse_status(std::string_view name);
+
+struct ComparedCase {
+  std::string benchmark;
+  Fields axes;
+  std::size_t position = 0;  ///< In the order of the runs.
+  Status status = Status::same;
+  std::string note;  ///< Why it has no figures, or what would settle it.
+  std::string metric;
+  std::string unit;
+  Direction direction = Direction::lower_is_better;
+  std::optional<double> ref;
+  std::optional<double> cmp;
+  std::optional<double> change;  ///< cmp / ref - 1, whichever way is better.
+  std::optional<double> low;     ///< With `high`, the interval of the change.
+  std::optional<double> high;
+  std::optional<std::size_t> more_runs;  ///< On each side, to settle an UNSURE.
+  std::vector<Reading> ref_readings;     ///< These two point into the runs, and are valid as long as those are.
+  std::vector<Reading> cmp_readings;
+
+  bool fails_gate() const { return status == Status::failed || status == Status::slow; }
+  bool is_skipped() const { return status == Status::same && !ref; }
+};
+
+struct Comparison {
+  Rule rule = Rule::standard;
+  std::string device;               ///< Of the runs under test, if they name one.
+  std::vector<ComparedCase> cases;  ///< The worst first.
+  std::vector<std::string> notes;   ///< What differs between the sides, and what was assumed or left out.
+
+  bool passes() const;
+};
+
+/// Each run is one process. Throws InputError if no case can be compared, unless that is because a run failed.
+Comparison compare(std::span<const Run> ref, std::span<const Run> cmp, const CompareSettings& settings = {});
+
+}  // namespace gpuperf::results

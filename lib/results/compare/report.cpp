@@ -1,0 +1,240 @@
+#include "results/compare/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <unordered_map>
+
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "results/compare/match.hpp"
+#include "results/compare/nvbench_layout.hpp"
+
+namespace gpuperf::results {
+namespace {
+
+/// Sums logarithms of changes. Where metrics differ in direction, all are turned to face as the first does.
+struct ChangeSum {
+  GroupChange group;
+  std::size_t first_position = SIZE_MAX;
+
+  void add(const ComparedCase& row, Direction facing) {
+    group.change += std::log1p(*row.change) * (row.direction == facing ? 1 : -1);
+    ++group.case_count;
+    if (row.status == Status::slow) ++group.slow_count;
+    if (row.status == Status::fast) ++group.fast_count;
+    first_position = std::min(first_position, row.position);
+  }
+  GroupChange mean(std::string_view axis, std::string_view value) const {
+    return {std::string(axis), std::string(value), group.case_count,
+            group.slow_count,  group.fast_count,   std::expm1(group.change / static_cast<double>(group.case_count))};
+  }
+};
+
+const ComparedCase* first_with_change(const Comparison& comparison) {
+  const auto found = std::ranges::find_if(comparison.cases, [](auto& row) { return row.change.has_value(); });
+  return found == comparison.cases.end() ? nullptr : &*found;
+}
+
+std::optional<GroupChange> overall_change(const Comparison& comparison) {
+  const ComparedCase* first = first_with_change(comparison);
+  if (!first) return std::nullopt;
+  ChangeSum sum;
+  for (const ComparedCase& row : comparison.cases) {
+    if (row.change) sum.add(row, first->direction);
+  }
+  return sum.mean("all", "");
+}
+
+std::string cases_title(const Comparison& comparison) {
+  const ComparedCase* first = first_with_change(comparison);
+  if (!first) return "Cases";
+  const bool one_metric =
+      std::ranges::all_of(comparison.cases, [&](auto& row) { return !row.change || row.metric == first->metric; });
+  std::string title = one_metric ? fmt::format("Change in {} ({} is better)", first->metric,
+                                               first->direction == Direction::lower_is_better ? "lower" : "higher")
+                                 : "Change in each case's metric";
+  return comparison.device.empty() ? title : fmt::format("{} on {}", title, comparison.device);
+}
+
+Cell shown_quantity(const std::optional<double>& value, const std::string& unit) {
+  return value && unit != "us" ? Cell(display_quantity(*value, unit)) : Cell(value);
+}
+
+/// Making only the cells that `audience` sees halves the time for a large table.
+Table cases_table(const Comparison& comparison, const StatusFilter& listed, Audience audience, std::size_t most_rows) {
+  Table table{.title = cases_title(comparison),
+              .columns = {{"benchmark"},
+                          {"case"},
+                          {"ref_us", Style::microseconds, 0, "ref"},
+                          {"cmp_us", Style::microseconds, 0, "cmp"},
+                          {"change", Style::change}}};
+  const bool for_people = audience == Audience::people;
+  for (const char* name : for_people ? std::vector{"interval", "status", "note"}
+                                     : std::vector{"status", "low", "high", "more_runs", "metric", "unit", "note"}) {
+    table.columns.push_back({name});
+  }
+  std::size_t left_out = 0;
+  for (const ComparedCase& row : comparison.cases) {
+    if (!is_listed(row, listed)) continue;
+    if (table.rows.size() == most_rows) {
+      ++left_out;
+    } else if (for_people) {
+      const std::string interval =
+          row.low == row.high ? "" : fmt::format("{} to {}", format_change(*row.low, 1), format_change(*row.high, 1));
+      table.rows.push_back({row.benchmark, to_string(row.axes), shown_quantity(row.ref, row.unit),
+                            shown_quantity(row.cmp, row.unit), row.change, interval, status_name(row.status),
+                            row.note});
+    } else {
+      table.rows.push_back({row.benchmark, to_string(row.axes), row.ref, row.cmp, row.change, status_name(row.status),
+                            row.low, row.high, row.more_runs, row.metric, row.unit, row.note});
+    }
+  }
+  if (left_out > 0)
+    table.footnotes.push_back(fmt::format("{} more rows are left out; --format csv has all.", left_out));
+  return table;
+}
+
+Table groups_table(const Comparison& comparison, std::size_t most_rows) {
+  Table table{.title = "Geometric mean by axis value",
+              .columns = {{"axis"}, {"value"}, {"cases"}, {"change", Style::change}, {"slow"}, {"fast"}}};
+  const auto groups = changes_by_axis(comparison);
+  for (const GroupChange& group : std::span(groups).first(std::min(groups.size(), most_rows))) {
+    table.rows.push_back({group.axis, group.value, group.case_count, group.change, group.slow_count, group.fast_count});
+  }
+  if (groups.size() > most_rows) table.footnotes = {fmt::format("{} more are left out.", groups.size() - most_rows)};
+  return table;
+}
+
+Table closing_lines(const Comparison& comparison) {
+  Table closing{.footnotes = comparison.notes};
+  closing.footnotes.push_back(verdict_line(comparison));
+  return closing;
+}
+
+/// Shortens long texts, so that one error message cannot fill a comment.
+std::string short_markdown(Table table) {
+  const auto shorten = [](std::string& text) {
+    constexpr std::size_t longest = 300;
+    if (text.size() > longest) text.replace(longest, std::string::npos, "…");
+  };
+  shorten(table.title);
+  std::ranges::for_each(table.footnotes, shorten);
+  for (auto& row : table.rows) {
+    for (Cell& cell : row) {
+      if (auto* text = std::get_if<std::string>(&cell.value)) shorten(*text);
+    }
+  }
+  return render(table, Format::markdown);
+}
+
+/// The text of the most rows that `render_rows` can put within `budget_bytes`.
+template <class RenderRows>
+std::string fitted(std::size_t budget_bytes, RenderRows render_rows) {
+  constexpr std::size_t shortest_row_bytes = 30;
+  for (std::size_t rows = budget_bytes / shortest_row_bytes;;) {
+    std::string text = render_rows(rows);
+    if (text.size() <= budget_bytes || rows == 0) return text;
+    rows = std::min(rows - 1, std::max(rows / 2, rows * budget_bytes / text.size()));
+  }
+}
+
+std::string comment_markdown(const Comparison& comparison, const StatusFilter& listed) {
+  const std::string head = fitted(max_comment_bytes / 10, [&](std::size_t count) {
+    const auto& notes = comparison.notes;
+    return short_markdown({.title = verdict_line(comparison),
+                           .footnotes = {notes.begin(), notes.begin() + std::ssize(std::span(notes).first(
+                                                                            std::min(count, notes.size())))}});
+  });
+  const std::string groups =
+      !first_with_change(comparison) ? "" : fitted(max_comment_bytes / 5, [&](std::size_t count) {
+        return '\n' + short_markdown(groups_table(comparison, count));
+      });
+  const std::string cases = fitted(max_comment_bytes - head.size() - groups.size() - 1, [&](std::size_t count) {
+    return short_markdown(cases_table(comparison, listed, Audience::people, count));
+  });
+  return fmt::format("{}\n{}{}", head, cases, groups);
+}
+
+}  // namespace
+
+bool is_listed(const ComparedCase& row, const StatusFilter& listed) {
+  return listed.empty() || std::ranges::find(listed, row.status) != listed.end();
+}
+
+std::string display_quantity(double value, std::string_view unit) {
+  if (unit == "us") return format_microseconds(value);
+  const std::string figure = value == std::floor(value) ? fmt::to_string(value) : fmt::format("{:.5g}", value);
+  return unit.empty() ? figure : fmt::format("{} {}", figure, unit);
+}
+
+std::string verdict_line(const Comparison& comparison) {
+  std::map<std::pair<bool, Status>, std::size_t> counts;
+  for (const ComparedCase& row : comparison.cases) ++counts[{row.is_skipped(), row.status}];
+  std::string line = comparison.passes() ? "PASS:" : "FAIL:";
+  for (const auto& [kind, count] : counts)
+    line += fmt::format(" {} {},", count, kind.first ? "skipped" : status_name(kind.second));
+  line.pop_back();
+  if (const auto overall = overall_change(comparison)) line += "; geometric mean " + format_change(overall->change);
+  return line;
+}
+
+std::vector<GroupChange> changes_by_axis(const Comparison& comparison) {
+  constexpr std::size_t most_values = 64;  // An axis with more is no summary.
+  const ComparedCase* first = first_with_change(comparison);
+  if (!first) return {};
+  struct AxisSums {
+    std::pair<std::size_t, std::size_t> first_place = {SIZE_MAX, 0};
+    std::unordered_map<std::string_view, ChangeSum> by_value;
+  };
+  std::unordered_map<std::string_view, AxisSums> axes;
+  for (const ComparedCase& row : comparison.cases) {
+    if (!row.change) continue;
+    for (std::size_t index = 0; index <= row.axes.size(); ++index) {
+      AxisSums& axis = axes[index == 0 ? std::string_view("benchmark") : row.axes[index - 1].name];
+      axis.first_place = std::min(axis.first_place, {row.position, index});
+      if (axis.by_value.size() > most_values) continue;
+      axis.by_value[index == 0 ? row.benchmark : row.axes[index - 1].value].add(row, first->direction);
+    }
+  }
+  // Axes come in the runs' order, and so do values unless they are numbers.
+  std::map<std::tuple<std::pair<std::size_t, std::size_t>, double, std::size_t>, GroupChange> ordered;
+  for (const auto& [name, axis] : axes) {
+    if (axis.by_value.size() < 2 || axis.by_value.size() > most_values) continue;
+    for (const auto& [value, sum] : axis.by_value) {
+      const double number = parse_number<double>(canonical_axis_value(value)).value_or(INFINITY);
+      ordered[{axis.first_place, std::isnan(number) ? INFINITY : number, sum.first_position}] = sum.mean(name, value);
+    }
+  }
+  std::vector<GroupChange> groups = {*overall_change(comparison)};
+  for (auto& [place, group] : ordered) groups.push_back(std::move(group));
+  return groups;
+}
+
+std::vector<Table> comparison_tables(const Comparison& comparison, const StatusFilter& listed) {
+  std::vector<Table> tables;
+  tables.push_back(cases_table(comparison, listed, Audience::people, SIZE_MAX));
+  if (first_with_change(comparison)) tables.push_back(groups_table(comparison, SIZE_MAX));
+  tables.push_back(closing_lines(comparison));
+  return tables;
+}
+
+std::string render(const Comparison& comparison, Format format, const StatusFilter& listed) {
+  if (format == Format::csv || format == Format::json) {
+    std::vector<Table> tables;
+    tables.push_back(cases_table(comparison, listed, Audience::programs, SIZE_MAX));
+    tables.front().footnotes = closing_lines(comparison).footnotes;
+    if (format == Format::json) tables.push_back(groups_table(comparison, SIZE_MAX));
+    return render(tables, format);
+  }
+  if (comparison.rule == Rule::nvbench) {
+    if (format == Format::table) return in_nvbench_layout(comparison, listed, SIZE_MAX);
+    return fitted(max_comment_bytes, [&](std::size_t count) { return in_nvbench_layout(comparison, listed, count); });
+  }
+  if (format == Format::markdown) return comment_markdown(comparison, listed);
+  return render(comparison_tables(comparison, listed), format);
+}
+
+}  // namespace gpuperf::results

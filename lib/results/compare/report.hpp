@@ -1,0 +1,53 @@
+#pragma once
+
+// A comparison in each form that people and programs read.
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/compare/compare.hpp"
+#include "results/page.hpp"
+#include "results/table.hpp"
+
+namespace gpuperf::results {
+
+/// The statuses whose rows are listed; empty for all. Counts, means and the verdict always cover every case.
+using StatusFilter = std::vector<Status>;
+
+bool is_listed(const ComparedCase& row, const StatusFilter& listed);
+
+/// "6.350 ms" or "3452 cycles".
+std::string display_quantity(double value, std::string_view unit);
+
+/// "FAIL: 3 SLOW, 1 FAST, 32 SAME; geometric mean +0.31%".
+std::string verdict_line(const Comparison& comparison);
+
+/// The geometric mean of the changes over the cases that share a benchmark or an axis value.
+struct GroupChange {
+  std::string axis;  ///< "benchmark", an axis, or "all" for the first group.
+  std::string value;
+  std::size_t case_count = 0;
+  std::size_t slow_count = 0;
+  std::size_t fast_count = 0;
+  double change = 0;
+};
+std::vector<GroupChange> changes_by_axis(const Comparison& comparison);
+
+/// The cases, the means by axis value, and a table of nothing but the notes and the verdict.
+std::vector<Table> comparison_tables(const Comparison& comparison, const StatusFilter& listed = {});
+
+/// GitHub takes 65,536 characters in a comment; the rest is left for the words round the table.
+inline constexpr std::size_t max_comment_bytes = 60'000;
+
+/// The whole report. Markdown is kept within max_comment_bytes by leaving out the last rows, and says so.
+/// Under NVBench's rule, people get its tables.
+std::string render(const Comparison& comparison, Format format, const StatusFilter& listed = {});
+
+/// A suite for each benchmark and a test for each case.
+std::string to_junit(const Comparison& comparison);
+
+/// A page with plots of the changes and of the samples. The runs that were compared must still exist.
+std::string to_html(const Comparison& comparison, const StatusFilter& listed = {});
+
+}  // namespace gpuperf::results

@@ -1,0 +1,116 @@
+#include "results/compare/settings.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/preset.hpp"
+#include "base/text.hpp"
+#include "base/units.hpp"
+#include "gpuperf/error.hpp"
+#include "results/compare/match.hpp"
+
+namespace gpuperf::results {
+namespace {
+
+/// Parses a table's entry, if it is there, and gives a failure the entry's place.
+template <class Parse>
+std::optional<double> quantity_entry(const ConfigNode& table, std::string_view key, Parse parse) {
+  const ConfigNode* entry = table.find(key);
+  if (!entry) return std::nullopt;
+  const std::string& text = entry->as_string();
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    entry->fail(fmt::format("{}: {}", key, error.what()));
+  }
+}
+
+double parse_resolution_us(const std::string& text) {
+  if (parse_number<double>(text).value_or(0) != 0) throw InputError("give the unit, as in \"0.25us\"");
+  return parse_duration(text).count() * 1e6;
+}
+
+Gate read_gate(const ConfigNode& table) {
+  Gate gate{.threshold = quantity_entry(table, "threshold", parse_percent),
+            .variation = quantity_entry(table, "variation", parse_percent),
+            .resolution_us = quantity_entry(table, "resolution", parse_resolution_us)};
+  if (const ConfigNode* metric = table.find("metric")) gate.metric = metric->as_string();
+  if (const ConfigNode* ignore = table.find("ignore")) gate.ignore = ignore->as_bool();
+  if (const ConfigNode* better = table.find("better")) {
+    gate.direction = static_cast<Direction>(better->as_choice(std::array<std::string_view, 2>{"lower", "higher"}));
+  }
+  for (const ConfigNode& name : table.at_or_null("name").items()) gate.scope.benchmarks.push_back(name.as_string());
+  for (const ConfigNode& axis : table.at_or_null("axes").entries()) {
+    AxisFilter& filter = gate.scope.axes.emplace_back(AxisFilter{axis.key});
+    for (const ConfigNode& value : axis.items()) filter.values.push_back(value.as_string());
+  }
+  return gate;
+}
+
+}  // namespace
+
+bool AxisFilter::matches(const Case& measured) const {
+  for (const Field& axis : measured.axes) {
+    const std::string_view unmarked = std::string_view(axis.name).substr(0, axis.name.find('{'));
+    if (!equal_ignoring_case(axis.name, name) && !equal_ignoring_case(unmarked, name)) continue;
+    const std::string canonical = canonical_axis_value(axis.value);
+    return std::ranges::any_of(
+        values, [&](const std::string& value) { return equal_ignoring_case(canonical_axis_value(value), canonical); });
+  }
+  return false;
+}
+
+AxisFilter parse_axis_filter(std::string_view text) {
+  const std::size_t equals = text.find('=');
+  if (equals == 0 || equals == std::string_view::npos) {
+    throw InputError(fmt::format("'{}' is not an axis filter; write it like Elements=2^20,2^24", text));
+  }
+  const std::string_view listed = text.substr(equals + 1);
+  AxisFilter filter{std::string(trimmed(text.substr(0, equals)))};
+  for (const std::string_view value : split(listed, ',')) filter.values.emplace_back(trimmed(value));
+  if (filter.values.size() > 1) filter.values.emplace_back(listed);  // The commas may be part of one value.
+  return filter;
+}
+
+bool benchmark_matches(const std::string& pattern, const std::string& benchmark) {
+  return pattern == benchmark || fnmatch(pattern.c_str(), benchmark.c_str(), FNM_LEADING_DIR) == 0;
+}
+
+bool CaseFilter::matches(const Case& measured) const {
+  const auto names_it = [&](const std::string& pattern) { return benchmark_matches(pattern, measured.benchmark); };
+  return (benchmarks.empty() || std::ranges::any_of(benchmarks, names_it)) &&
+         std::ranges::all_of(axes, [&](const AxisFilter& axis) { return axis.matches(measured); });
+}
+
+Gate CompareSettings::gate_for(const Case& measured) const {
+  Gate merged;
+  for (const Gate& gate : gates) {
+    if (!gate.scope.matches(measured)) continue;
+    if (gate.threshold) merged.threshold = gate.threshold;
+    if (gate.variation) merged.variation = gate.variation;
+    if (gate.resolution_us) merged.resolution_us = gate.resolution_us;
+    if (gate.metric) merged.metric = gate.metric;
+    if (gate.direction) merged.direction = gate.direction;
+    if (gate.ignore) merged.ignore = gate.ignore;
+  }
+  return merged;
+}
+
+CompareSettings load_compare_preset(std::string_view name_or_file) {
+  const ConfigNode preset = load_preset("compare", name_or_file);
+  preset.allow_only({"rule", "threshold", "variation", "resolution", "metric", "better", "benchmark"});
+  CompareSettings settings{.gates = {read_gate(preset)}};
+  if (const ConfigNode* rule = preset.find("rule")) {
+    settings.rule = static_cast<Rule>(rule->as_choice(std::array<std::string_view, 2>{"standard", "nvbench"}));
+  }
+  for (const ConfigNode& table : preset.at_or_null("benchmark").items()) {
+    table.allow_only({"name", "axes", "threshold", "variation", "resolution", "metric", "better", "ignore"});
+    settings.gates.push_back(read_gate(table));
+  }
+  return settings;
+}
+
+}  // namespace gpuperf::results

@@ -1,0 +1,36 @@
+#pragma once
+
+// Every result format that gpuperf reads, told apart by content. gpuperf-compare(1) lists them.
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "results/model.hpp"
+
+namespace gpuperf::results {
+
+struct ResultFile {
+  Run run;
+  std::optional<Run> reference;  ///< Only a comparison table has one; `run` is then its other side.
+  std::vector<std::string> warnings;
+};
+
+/// The note in which a comparison table's case keeps its Diff column, in us: it has more digits than the times.
+inline constexpr std::string_view printed_difference_note = "difference_us";
+
+/// Throws InputError for a file of no known kind, a malformed one, or one that is cut short.
+///
+/// Output of nccl-tests and rccl-tests gives cases named like "all_reduce", with the axes "type", "redop" and "root"
+/// (where they apply), "bytes" and "placement" ("out-of-place" or "in-place"), the note "ranks", and the metrics
+/// "time", "busbw" and "algbw". A size that a run repeats has a sample for each time.
+ResultFile read_results(const std::filesystem::path& path);
+
+/// Several files, at once where they are small enough for that to cost little memory.
+std::vector<ResultFile> read_results(const std::vector<std::filesystem::path>& paths);
+
+/// For text that has been read already. `path` is for messages and for finding sidecars.
+ResultFile parse_results(std::string text, const std::filesystem::path& path);
+
+}  // namespace gpuperf::results

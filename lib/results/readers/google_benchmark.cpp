@@ -1,0 +1,199 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <unordered_map>
+
+#include "base/units.hpp"
+#include "results/readers/readers.hpp"
+
+namespace gpuperf::results::readers {
+namespace {
+
+/// One figure of one benchmark, over its repetitions or else from its aggregates.
+struct RepeatedFigure {
+  std::string_view name;
+  std::vector<double> repetitions;
+  std::optional<double> mean;
+  std::optional<double> median;
+  std::optional<double> deviation;
+
+  void add(std::string_view aggregate, double value) {
+    if (!std::isfinite(value)) return;
+    if (aggregate.empty()) repetitions.push_back(value);
+    if (aggregate == "mean") mean = value;
+    if (aggregate == "median") median = value;
+    if (aggregate == "stddev") deviation = value;
+  }
+};
+
+struct RepeatedBenchmark {
+  std::string_view name;
+  std::string_view family;  ///< Tells apart benchmarks that were registered under one name.
+  std::vector<RepeatedFigure> figures;
+  std::size_t aggregated_count = 1;
+  Outcome outcome = Outcome::ok;
+  std::string_view reason;
+
+  RepeatedFigure& figure(std::string_view figure_name) {
+    const auto found = std::ranges::find(figures, figure_name, &RepeatedFigure::name);
+    return found == figures.end() ? figures.emplace_back(RepeatedFigure{figure_name}) : *found;
+  }
+};
+
+bool is_time_figure(std::string_view name) { return name == "real_time" || name == "cpu_time"; }
+
+bool is_bookkeeping(std::string_view key) {
+  constexpr std::array<std::string_view, 6> keys = {
+      "family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads", "iterations"};
+  return std::ranges::find(keys, key) != keys.end();
+}
+
+std::string_view text_or_empty(JsonValue object, std::string_view name) {
+  const auto member = object.find(name);
+  return member ? member->text() : "";
+}
+
+/// Which statistic an entry holds; empty for a repetition. Old files say so only by a suffix, which `name` loses.
+std::string_view take_aggregate(JsonValue entry, std::string_view& name) {
+  const std::string_view type = text_or_empty(entry, "run_type");
+  if (type == "iteration") return "";
+  const std::string_view suffix = name.substr(name.rfind('_') + 1);
+  const bool usual = suffix == "mean" || suffix == "median" || suffix == "stddev" || suffix == "cv";
+  std::string_view aggregate = text_or_empty(entry, "aggregate_name");
+  if (aggregate.empty() && usual && suffix != name) aggregate = suffix;
+  if (!aggregate.empty() && name.size() > aggregate.size() && name.ends_with(aggregate)) {
+    name.remove_suffix(aggregate.size() + 1);
+  }
+  return aggregate;
+}
+
+void add_entry(RepeatedBenchmark& benchmark, JsonValue entry, std::string_view aggregate) {
+  if (text_or_empty(entry, "error_occurred") == "true") {
+    benchmark.outcome = Outcome::failed;
+    benchmark.reason = text_or_empty(entry, "error_message");
+    return;
+  }
+  if (text_or_empty(entry, "skipped") == "true") {
+    if (benchmark.outcome == Outcome::failed) return;
+    benchmark.outcome = Outcome::skipped;
+    benchmark.reason = text_or_empty(entry, "skip_message");
+    return;
+  }
+  const auto unit = entry.find("time_unit");
+  const auto scale = microseconds_per(unit ? unit->string() : "ns");
+  if (!scale) unit->fail(fmt::format("unknown time_unit '{:.20}'; expected ns, us, ms or s", unit->string()));
+  if (const auto count = entry.find("iterations"); count && !aggregate.empty()) {
+    benchmark.aggregated_count = count->integer<std::size_t>();
+  }
+  for (const JsonValue member : entry) {
+    if (is_time_figure(member.key())) {
+      benchmark.figure(member.key()).add(aggregate, member.number() * *scale);
+    } else if (member.is(JsonValue::Kind::number) && !is_bookkeeping(member.key())) {
+      constexpr std::size_t most_counters = 1000;
+      if (benchmark.figures.size() > most_counters) member.fail("more than the limit of 1000 counters");
+      benchmark.figure(member.key()).add(aggregate, member.number());
+    }
+  }
+}
+
+/// A counter does not say which way is better, so its name must.
+bool is_rate(std::string_view name) {
+  const std::string lower = lower_cased(name);
+  constexpr std::array<std::string_view, 7> signs = {"per_sec",   "/s",         "rate", "flops",
+                                                     "bandwidth", "throughput", "bps"};
+  return std::ranges::any_of(signs, [&](std::string_view sign) { return mentions(lower, sign); }) &&
+         !mentions(lower, "miss");
+}
+
+std::optional<Metric> figure_metric(RepeatedFigure& figure, std::size_t aggregated_count) {
+  Metric metric{.name = std::string(figure.name),
+                .unit = is_time_figure(figure.name) ? "us" : "",
+                .direction = is_rate(figure.name) ? Direction::higher_is_better : Direction::lower_is_better};
+  if (!figure.repetitions.empty()) {
+    set_samples(metric, std::move(figure.repetitions));
+    return metric;
+  }
+  if (!figure.median && !figure.mean) return std::nullopt;
+  metric.value = figure.median ? *figure.median : *figure.mean;
+  metric.sample_count = aggregated_count;
+  if (figure.deviation && metric.value != 0) metric.noise = *figure.deviation / std::abs(metric.value);
+  return metric;
+}
+
+/// "BM_Sort/4096/threads:8/real_time" is the benchmark BM_Sort/real_time with the axes arg0=4096 and threads=8.
+Case case_of_name(std::string_view name) {
+  Case named;
+  std::size_t unnamed_count = 0;
+  for (const std::string_view part : split(name, '/')) {
+    const std::size_t colon = part.rfind(':');
+    const std::string_view value = part.substr(colon + 1);
+    if (named.benchmark.empty() || !parse_number<double>(value)) {
+      named.benchmark.append(named.benchmark.empty() ? "" : "/").append(part);
+    } else {
+      named.axes.push_back({value == part ? fmt::format("arg{}", unnamed_count++) : std::string(part.substr(0, colon)),
+                            std::string(value)});
+    }
+  }
+  return named;
+}
+
+Case repeated_case(RepeatedBenchmark benchmark) {
+  Case measured = case_of_name(benchmark.name);
+  measured.outcome = benchmark.outcome;
+  measured.reason = benchmark.reason;
+  if (measured.outcome != Outcome::ok) return measured;
+  measured.metrics.reserve(benchmark.figures.size() + 1);
+  for (RepeatedFigure& figure : benchmark.figures) {
+    if (auto metric = figure_metric(figure, benchmark.aggregated_count)) measured.metrics.push_back(std::move(*metric));
+  }
+  const bool asks_for_real = mentions(benchmark.name, "/real_time") || mentions(benchmark.name, "/manual_time");
+  const Metric* chosen = find_metric(measured, asks_for_real ? "real_time" : "cpu_time");
+  measured.metrics.insert(measured.metrics.begin(), chosen ? *chosen : Metric{.unit = "us", .value = std::nan("")});
+  measured.metrics.front().name = "time";
+  return measured;
+}
+
+Fields context_facts(JsonValue root) {
+  Fields facts;
+  const auto context = root.find("context");
+  if (!context) return facts;
+  for (const char* name : {"host_name", "num_cpus", "cpu_scaling_enabled", "library_version", "library_build_type"}) {
+    if (const auto fact = context->find(name)) facts.push_back({name, std::string(fact->text())});
+  }
+  if (const auto date = context->find("date")) facts.push_back({"time", std::string(date->text())});
+  if (const auto schema = context->find("json_schema_version"); schema && schema->integer() > 1) {
+    schema->fail(fmt::format("Google Benchmark's JSON version {} is newer than this gpuperf reads (1); upgrade gpuperf",
+                             schema->text()));
+  }
+  return facts;
+}
+
+}  // namespace
+
+Run read_google_benchmark(JsonValue root) {
+  Run run{.tool = "Google Benchmark", .facts = context_facts(root)};
+  std::vector<RepeatedBenchmark> benchmarks;
+  std::unordered_multimap<std::string_view, std::size_t> positions;
+  for (const JsonValue entry : root["benchmarks"]) {
+    std::string_view name = entry["name"].string();
+    const bool is_complexity_fit = entry.find("big_o") || (entry.find("rms") && name.ends_with("_RMS"));
+    if (is_complexity_fit) continue;
+    const std::string_view aggregate = take_aggregate(entry, name);
+    const std::string_view family = text_or_empty(entry, "family_index");
+    const auto [first, last] = positions.equal_range(name);
+    auto known =
+        std::find_if(first, last, [&](const auto& other) { return benchmarks[other.second].family == family; });
+    if (known == last) {
+      known = positions.emplace(name, benchmarks.size());
+      benchmarks.push_back({name, family});
+    }
+    add_entry(benchmarks[known->second], entry, aggregate);
+  }
+  run.cases.reserve(benchmarks.size());
+  for (RepeatedBenchmark& benchmark : benchmarks) run.cases.push_back(repeated_case(std::move(benchmark)));
+  return run;
+}
+
+}  // namespace gpuperf::results::readers

@@ -1,0 +1,70 @@
+#pragma once
+
+// The readers behind read_results. One that returns an optional gives nothing for text that is not of its kind.
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/csv.hpp"
+#include "base/json.hpp"
+#include "results/read.hpp"
+
+namespace gpuperf::results::readers {
+
+struct TextFile {
+  std::string_view text;
+  std::string name;
+
+  [[noreturn]] void fail(std::size_t line, std::string_view cause) const;
+  [[noreturn]] void fail_cut_short(std::size_t line, std::string_view evidence) const;
+  /// Fails unless `cell` is a number.
+  double number(std::string_view cell, std::size_t line) const;
+};
+
+inline bool mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
+
+/// The worth of the last digit of a printed number: 0.01 for "12.34", 1000 for "1.2e+04".
+double printed_step(std::string_view number);
+
+/// CSV has no end mark, but a cut nearly always leaves an unfinished last line. Fails on one.
+void require_whole_last_row(const TextFile& file, const CsvTable& table);
+
+struct MarkdownTable {
+  std::string section;              ///< The last heading that does not name a device.
+  std::string device;               ///< From a later heading such as "[0] NVIDIA H100", without the number.
+  std::size_t device_position = 0;  ///< Among the tables of the section.
+  CsvRow header;
+  std::vector<CsvRow> rows;
+
+  /// Ignores letter case.
+  std::optional<std::size_t> find_column(std::string_view name) const;
+  /// Fails on a row that does not match the header.
+  void require_whole_rows(const TextFile& file) const;
+};
+
+/// The tables among any prose, in Markdown or as a browser copies them, with tabs.
+std::vector<MarkdownTable> find_markdown_tables(std::string_view text);
+
+ResultFile read_nvbench_json(JsonValue root, const std::filesystem::path& path);
+Run read_google_benchmark(JsonValue root);
+Run read_nccl_json(JsonValue root);
+Run read_rccl_json(JsonValue rows);
+
+std::optional<Run> read_nccl_log(const TextFile& file);
+std::optional<Run> read_exchange_log(const TextFile& file);
+std::optional<Run> read_nvbench_csv(const TextFile& file);
+std::optional<Run> read_timing_csv(const TextFile& file);
+std::optional<Run> read_nvbench_markdown(const TextFile& file, const std::vector<MarkdownTable>& tables);
+std::optional<Run> read_timing_markdown(const TextFile& file, const std::vector<MarkdownTable>& tables);
+std::optional<ResultFile> read_comparison_tables(const TextFile& file, const std::vector<MarkdownTable>& tables);
+
+/// NVBench files an exception as a skip whose reason starts "Unexpected error".
+void set_nvbench_skip(Case& state, std::string_view reason);
+
+/// As NVBench spells it in a state's name, so that all of its formats match.
+std::string nvbench_float_axis(double value);
+
+}  // namespace gpuperf::results::readers

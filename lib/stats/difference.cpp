@@ -1,0 +1,123 @@
+#include "stats/difference.hpp"
+
+#include <boost/math/distributions/students_t.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace gpuperf::stats {
+namespace {
+
+constexpr double known_exactly = 1000;  // Degrees of freedom at which Student's t is as good as normal.
+
+double square(double value) { return value * value; }
+
+/// The variance of the difference over that of one run.
+double run_weight(const Difference& difference) {
+  return 1 / static_cast<double>(difference.ref_runs) + 1 / static_cast<double>(difference.cmp_runs);
+}
+
+/// The value that `exceeding` of the others exceed.
+double nth_largest(std::vector<double> values, std::size_t exceeding) {
+  std::ranges::nth_element(values, values.begin() + static_cast<std::ptrdiff_t>(exceeding), std::greater());
+  return values[exceeding];
+}
+
+/// Noise moves cases both ways, and a regression only one. So this is the deviation that must be added to the assumed
+/// to explain the quarter of the cases that rose most, or the quarter that fell most, whichever needs less.
+double deviation_shown_by_scatter(std::span<const Difference> all) {
+  constexpr std::size_t fewest_cases = 12;
+  constexpr double normal_quartile = 0.6;  // Really 0.674: less, since the smaller of two estimates is biased low.
+  std::vector<double> rises;
+  std::vector<double> falls;
+  for (const Difference& one : all) {
+    if (one.degrees_of_freedom() > 0 || one.assumed_variance == 0) continue;
+    const double missing = std::max(0.0, square(one.change / normal_quartile) / 2 - one.assumed_variance);
+    rises.push_back(one.change > 0 ? missing : 0);
+    falls.push_back(one.change < 0 ? missing : 0);
+  }
+  if (rises.size() < fewest_cases) return 0;
+  return std::sqrt(std::min(nth_largest(rises, rises.size() / 4), nth_largest(falls, falls.size() / 4)));
+}
+
+}  // namespace
+
+Margins::Margins(std::span<const Difference> all) : extra_deviation_(deviation_shown_by_scatter(all)) {
+  std::size_t noisy_count = 0;
+  std::vector<double> variance_ratios;
+  for (const Difference& one : all) {
+    if (one.assumed_variance + one.measured_variance > 0) ++noisy_count;
+    if (one.degrees_of_freedom() > 0 && one.assumed_variance > 0) {
+      variance_ratios.push_back(one.measured_variance / one.assumed_variance);
+    }
+  }
+  tail_probability_ = false_alarm_rate / static_cast<double>(std::max<std::size_t>(noisy_count, 1));
+  if (variance_ratios.empty()) return;
+  // The noisiest case in a hundred sets the bound, but one wild case alone does not blind the rest.
+  const std::size_t count = variance_ratios.size();
+  noisiness_ = std::max(1.0, nth_largest(variance_ratios, count < 8 ? 0 : (count + 99) / 100));
+  cases_pooled_ = static_cast<double>(count);
+}
+
+double Margins::critical_value(double degrees_of_freedom) {
+  const auto [known, is_new] =
+      critical_values_.try_emplace(static_cast<int>(std::min(degrees_of_freedom, known_exactly)));
+  if (is_new) {
+    using Policy = boost::math::policies::policy<boost::math::policies::promote_double<false>>;
+    const boost::math::students_t_distribution<double, Policy> distribution(std::max(known->first, 1));
+    known->second = quantile(complement(distribution, tail_probability_));
+  }
+  return known->second;
+}
+
+double Margins::single_run_variance(const Difference& difference) const {
+  if (difference.assumption_is_fixed || difference.assumed_variance == 0) return difference.assumed_variance;
+  // Real changes can go both ways too. The cap keeps them from hiding each other.
+  constexpr double usual_cap = 0.02;
+  const double cap = std::max(square(usual_cap), difference.assumed_variance);
+  return difference.assumed_variance + std::min(square(extra_deviation_), cap);
+}
+
+double Margins::margin(const Difference& difference) {
+  const auto freedom = static_cast<double>(difference.degrees_of_freedom());
+  const auto margin_at = [&](double variance, double variance_freedom) {
+    return critical_value(variance_freedom) * std::sqrt(variance * run_weight(difference)) + difference.resolution;
+  };
+  if (freedom == 0) return margin_at(single_run_variance(difference), known_exactly);
+
+  // The case's own runs. A few can agree by luck, so a share of the assumed deviation is kept, which fades with more.
+  const double assumed = difference.assumed_variance;
+  const double by_own_runs = margin_at(std::max(difference.measured_variance, assumed / square(freedom)), freedom);
+  if (assumed == 0) return by_own_runs;
+
+  // That is very wide with two or three runs. An upper bound on the variance does better then: the assumed, raised to
+  // what the machine and then this case show. Satterthwaite's rule gives the degrees of freedom of such a sum.
+  const double of_machine = assumed * (noisiness_ - 1);
+  const double of_case = std::max(0.0, difference.measured_variance - assumed - of_machine);
+  const double bound = assumed + of_machine + of_case;
+  const double uncertainty = (square(of_machine) / cases_pooled_ + square(of_case)) / freedom;
+  return std::min(by_own_runs, margin_at(bound, uncertainty == 0 ? known_exactly : square(bound) / uncertainty));
+}
+
+std::size_t Margins::runs_to_settle(Difference difference) {
+  if (difference.degrees_of_freedom() == 0) difference.measured_variance = single_run_variance(difference);
+  const auto settles = [&](std::size_t runs) {
+    Difference later = difference;
+    later.ref_runs = std::max(later.ref_runs, runs);
+    later.cmp_runs = std::max(later.cmp_runs, runs);
+    return std::abs(later.change) > margin(later);
+  };
+  std::size_t too_few = std::min(difference.ref_runs, difference.cmp_runs);
+  std::size_t enough = 2 * too_few;
+  while (enough < most_runs && !settles(enough)) too_few = std::exchange(enough, std::min(2 * enough, most_runs));
+  while (enough - too_few > 1) {
+    const std::size_t middle = std::midpoint(too_few, enough);
+    (settles(middle) ? enough : too_few) = middle;
+  }
+  return enough;
+}
+
+}  // namespace gpuperf::stats
