@@ -14,6 +14,7 @@
 #include "exch/report.hpp"
 #include "exch/rows_file.hpp"
 #include "output.hpp"
+#include "progress.hpp"
 #include "results/escape.hpp"
 
 namespace gpuperf::cmd {
@@ -48,10 +49,7 @@ exch::RunRequest exch_request(const ExchFlags& flags) {
       .warmup = flags.warmup.value_or(preset.integer_or("warmup", 0, 0, exch_max_runs)),
       .iterations = flags.iterations.value_or(preset.integer_or("iterations", 1, 1, exch_max_runs)),
       .threads = flags.threads.value_or(
-          preset.integer_or("threads", static_cast<std::int64_t>(core_count()), 1, exch_max_threads)),
-      .on_progress = [](std::size_t done, std::size_t total) {
-        show_status(fmt::format("{} of {} phases", done, total));
-      }};
+          preset.integer_or("threads", static_cast<std::int64_t>(core_count()), 1, exch_max_threads))};
   if (const ConfigNode* effort = preset.find("effort")) {
     request.effort = static_cast<exch::Effort>(effort->as_choice(exch_effort_names));
   }
@@ -130,7 +128,9 @@ results::Run exch_results(const ExchFlags& flags, results::Fields header, std::s
 }
 
 ExitStatus run_exch_sched(const ExchFlags& flags) {
-  const exch::RunRequest request = exch_request(flags);
+  ConsoleProgress progress;
+  exch::RunRequest request = exch_request(flags);
+  request.progress = &progress;
   check_exch_paths(flags);
   const exch::Snapshot snapshot = selected_snapshot(flags);
   auto programs = flags.verify.empty() ? std::nullopt : std::optional(programs_to_verify(flags, snapshot));

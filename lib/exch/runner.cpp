@@ -51,11 +51,13 @@ void for_each_phase(const Snapshot& snapshot, std::vector<std::size_t> places, c
   std::ranges::stable_sort(places, std::greater(),
                            [&](std::size_t at) { return snapshot.phases[at].transfers.size(); });
   std::mutex reporting;
-  std::size_t done = 0;
+  constexpr Seconds expected_each{0.01};  // Only its share counts, once the first phase is done.
+  if (request.progress) request.progress->start(places.size(), expected_each * places.size());
   const auto run_one = [&](std::size_t index) {
     body(places[index]);
     const std::scoped_lock lock(reporting);
-    if (request.on_progress) request.on_progress(++done, places.size());
+    if (!request.progress) return;
+    request.progress->advance("phase " + std::to_string(snapshot.phases[places[index]].id), expected_each);
   };
   parallel_for(places.size(), run_one, request.threads);
 }

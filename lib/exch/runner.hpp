@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
 #include <vector>
 
+#include "base/progress.hpp"
 #include "exch/snapshot.hpp"
 
 namespace gpuperf::exch {
@@ -16,8 +16,7 @@ struct RunRequest {
   std::size_t warmup = 0;
   std::size_t iterations = 1;
   std::size_t threads = 1;
-  /// Told how many of the distinct phases are done, by one thread at a time.
-  std::function<void(std::size_t done, std::size_t total)> on_progress;
+  Progress* progress = nullptr;  ///< Told of each distinct phase that is done, by one thread at a time.
 };
 
 /// One phase of a snapshot, which must outlive it.

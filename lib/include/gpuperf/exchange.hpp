@@ -4,7 +4,7 @@
 //
 // In a phase all tiles start together, and each runs a list of timed instructions, its row. The fabric has no flow
 // control, so a schedule fixes the cycle of every send and of every receiver's mux and pointer change.
-// docs/exchange.md states the rules. They come from a reverse-engineered model: nothing here has run on an IPU.
+// gpuperf-exchange(5) states the rules. They come from a reverse-engineered model: nothing here has run on an IPU.
 //
 // No function keeps state between calls, and all may be called from several threads at once.
 
@@ -133,7 +133,7 @@ struct ScheduleOptions {
 Schedule schedule_phase(const Phase& phase, const ScheduleOptions& options = {});
 
 struct Violation {
-  std::string rule;  ///< "R1" to "R10" as in docs/exchange.md, "delivery", or "claim" for a wrong description.
+  std::string rule;  ///< "R1" to "R10" as in gpuperf-exchange(5), "delivery", or "claim" for a wrong description.
   std::uint16_t tile = 0;
   std::int64_t cycle = 0;
   std::string cause;
