@@ -30,7 +30,7 @@ void Builder::select(const Component& component) {
   const Job* previous = nullptr;
   for (const JobId& id : component.jobs) {
     const Job& job = problem_.jobs[id];
-    const bool joins = previous && previous->source == job.source && problem_.predecessors_of(id).empty() &&
+    const bool joins = previous != nullptr && previous->source == job.source && problem_.predecessors_of(id).empty() &&
                        std::ranges::equal(problem_.landings_of(*previous), problem_.landings_of(job), {},
                                           &Landing::tile, &Landing::tile);
     if (!joins) bundles_.push_back({{&id, 0}});

@@ -15,11 +15,11 @@ namespace {
 struct Errand {
   std::uint32_t address = 0;
   Time items = 0;
-  bool wide = false;
+  Width width = Width::word32;
   std::uint64_t audience = 0;  ///< The sum of audience_term over its destinations.
   std::size_t index = 0;
 
-  auto span() const { return std::tuple(address, items, wide); }
+  auto span() const { return std::tuple(address, items, width); }
   auto operator<=>(const Errand&) const = default;
 };
 
@@ -123,7 +123,7 @@ std::vector<const Send*> match_sends(const Phase& phase, std::span<const RowEffe
   std::vector<std::vector<Errand>> wanted_by_tile(rows.size());
   for (std::size_t index = 0; index < phase.transfers.size(); ++index) {
     const Transfer& transfer = phase.transfers[index];
-    Errand errand{transfer.source_addresses.front(), item_count(transfer), is_wide(transfer), 0, index};
+    Errand errand{transfer.source_addresses.front(), item_count(transfer), transfer.width, 0, index};
     for (const auto& [tile, address] : transfer.destinations) errand.audience += audience_term(tile, address);
     wanted_by_tile[transfer.source].push_back(errand);
   }
@@ -137,8 +137,8 @@ std::vector<const Send*> match_sends(const Phase& phase, std::span<const RowEffe
     std::vector<Errand> made;
     for (const Send& send : rows[tile].sends) {
       const std::size_t index = made.size();
-      made.push_back(
-          {send.address, send.items, send.wide(), ambiguous ? eavesdropper->audience(tile, index) : 0, index});
+      made.push_back({send.address, send.items, send.wide() ? Width::paired64 : Width::word32,
+                      ambiguous ? eavesdropper->audience(tile, index) : 0, index});
     }
     std::ranges::sort(made);
     require_same_spans(wanted, made, rows[tile], tile);
