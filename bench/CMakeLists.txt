@@ -1,2 +1,3 @@
 # Benchmark programs; `make bench` runs each one whose name starts with bench_, with no arguments.
 gpuperf_add_program(bench_cpu_gemm cpu_gemm.cpp)
+gpuperf_add_program(bench_exch exch.cpp)

@@ -33,12 +33,10 @@ int Repairer::shorten(Cycle bound, Work budget) {
   const Work end = work_done_ + budget;
   int rounds_kept = 0;
   Cycle horizon = timetable_.horizon();
-  // A round aims to close an eighth of the gap, or less once that has failed.
-  constexpr int max_stalls = 4;
-  Cycle step = horizon;
+  constexpr int max_stalls = 16;
   for (int stalls = 0; horizon > bound && work_done_ < end && stalls < max_stalls;) {
-    step = std::max(1, std::min(step, (horizon - bound) / 8));
-    const Cycle target = horizon - step;
+    step_ = std::max(1, std::min(step_, (horizon - bound) / 8));
+    const Cycle target = horizon - step_;
     pool_.clear();
     for (JobId id = 0; id < problem_.jobs.size(); ++id) {
       if (timetable_.start(id) + problem_.jobs[id].tail > target) pool_.push_back(id);
@@ -47,9 +45,10 @@ int Repairer::shorten(Cycle bound, Work budget) {
       ++rounds_kept;
       horizon = timetable_.horizon();
       stalls = 0;
+      step_ += 1 + step_ / 4;
     } else {
-      stalls += step == 1 ? 1 : 0;
-      step /= 4;
+      stalls += step_ == 1 ? 1 : 0;
+      step_ /= 4;
     }
   }
   return rounds_kept;
@@ -65,7 +64,8 @@ bool Repairer::settle_pool(Cycle target, Work budget) {
   const Work end = work_done_ + budget;
   work_done_ += static_cast<Work>(problem_.jobs.size() / 4);
   saved_starts_ = timetable_.starts();
-  while (!pool_.empty() && work_done_ < end) {
+  const std::size_t most_waiting = 2 * pool_.size() + 256;  // Past this the chains multiply faster than they end.
+  while (!pool_.empty() && pool_.size() <= most_waiting && work_done_ < end) {
     std::swap(pool_.back(), pool_[random_() % pool_.size()]);
     const JobId id = pool_.back();
     pool_.pop_back();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <random>
 #include <span>
 #include <vector>
@@ -47,6 +48,8 @@ class Repairer {
   std::vector<JobId> pool_;  ///< Jobs that need a new start.
   CostProfile costs_;
   std::minstd_rand random_;  ///< Its sequence is fixed by the standard.
+  /// What a round aims to take off the horizon: an eighth of the gap, or less while that fails.
+  Cycle step_ = std::numeric_limits<Cycle>::max();
   Work work_done_ = 0;
   std::uint32_t moves_;
 };

@@ -21,9 +21,8 @@ struct Outcome {
   Cycle horizon = 0;
   std::int64_t words = 0;
 
-  /// Shorter is better, unless each percent of the horizon costs more than twelve of the words.
-  bool beats(const Outcome& other) const {
-    constexpr double words_per_horizon = 12;
+  /// Shorter is better, unless each percent of the horizon costs more than `words_per_horizon` percent of the words.
+  bool beats(const Outcome& other, double words_per_horizon) const {
     return words_per_horizon * static_cast<double>(other.horizon - horizon) * static_cast<double>(other.words) >
            static_cast<double>(words - other.words) * other.horizon;
   }

@@ -12,6 +12,11 @@
 namespace gpuperf::exch {
 namespace {
 
+/// The percent of row words that a percent of horizon is worth. An order may cost more than repair, since the listed
+/// one can be unusually small, and far from short.
+constexpr double words_per_horizon_of_orders = 12;
+constexpr double words_per_horizon_in_repair = 4;
+
 /// The orders to try. The listed one tends to take fewest words, so it has the first chance to meet the bound.
 std::vector<Strategy> choose_strategies(const Problem& problem, Effort effort) {
   using enum Strategy;
@@ -81,7 +86,7 @@ class PhaseSolver {
       best_is_placed = false;
       if (horizon == Builder::gave_up) continue;
       const Outcome outcome{std::max(horizon, allowed), estimate_words(timetable_, component.tiles)};
-      if (!outcome.beats(best)) continue;
+      if (!outcome.beats(best, words_per_horizon_of_orders)) continue;
       best = outcome;
       winner = strategy;
       best_is_placed = true;
@@ -113,26 +118,34 @@ class PhaseSolver {
 
   Work repair_budget() const {
     const auto size = static_cast<Work>(problem_.jobs.size() + problem_.landings.size());
-    if (effort_ == Effort::high) return std::min<Work>(20'000 * size, 250'000'000);
+    if (effort_ == Effort::high) return std::min<Work>(20'000 * size, 200'000'000);
     // Within a few percent of the bound there is little to gain, so less is spent.
     const Cycle horizon = timetable_.horizon();
     const Work gap_permille = 1000 * Work{horizon - bounds_.tight} / horizon;
     return size * std::min<Work>(gap_permille + 10, 100) / 10;
   }
 
+  /// Repair scatters transfers that were packed together, and its last cycles cost the most words. So high effort goes
+  /// in ever longer stages, and keeps the last that was worth its words.
   void improve() {
     std::vector<std::uint16_t> tiles(problem_.tiles.size());
     std::iota(tiles.begin(), tiles.end(), 0);
-    const std::vector<Cycle> built = timetable_.starts();
-    const Outcome before{timetable_.horizon(), estimate_words(timetable_, tiles)};
-    const Work budget = repair_budget();
+    const Work whole_budget = repair_budget();
     Repairer repairer(timetable_);
-    schedule_.repairs_kept = repairer.shorten(bounds_.tight, budget);
-    if (effort_ == Effort::high) repairer.save_words(timetable_.horizon(), budget / 4);
-    const Outcome after{timetable_.horizon(), estimate_words(timetable_, tiles)};
-    if (after.beats(before)) return;
-    timetable_.restore(built);
-    schedule_.repairs_kept = 0;
+    Outcome best{timetable_.horizon(), estimate_words(timetable_, tiles)};
+    std::vector<Cycle> best_starts = timetable_.starts();
+    int rounds = 0;
+    for (int halvings = effort_ == Effort::high ? 6 : 0; halvings >= 0; halvings -= 2) {
+      const Work budget = whole_budget >> halvings;
+      rounds += repairer.shorten(bounds_.tight, budget);
+      if (effort_ == Effort::high) repairer.save_words(timetable_.horizon(), budget / 4);
+      const Outcome outcome{timetable_.horizon(), estimate_words(timetable_, tiles)};
+      if (!outcome.beats(best, words_per_horizon_in_repair)) continue;
+      best = outcome;
+      best_starts = timetable_.starts();
+      schedule_.repairs_kept = rounds;
+    }
+    timetable_.restore(best_starts);
   }
 
   void check_by_decoding(const Rows& rows) const {
