@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 #include <functional>
 #include <limits>
 #include <random>
@@ -76,6 +77,19 @@ double best_microseconds(const std::function<void()>& call, std::chrono::millise
     if (elapsed < 200us) run_length *= 2;
   }
   return best;
+}
+
+/// OpenBLAS's threads wait for each other, so on a busy machine it loses far more than its share, and no ratio is fair.
+bool has_cores_to_itself() {
+  constexpr std::chrono::duration<double> period = 30ms;
+  const std::clock_t start = std::clock();
+  const auto end = std::chrono::steady_clock::now() + period;
+  parallel_for(core_count(), [&](std::size_t) {
+    while (std::chrono::steady_clock::now() < end) {
+    }
+  });
+  const double cpu_seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  return cpu_seconds > 0.8 * period.count() * static_cast<double>(core_count());
 }
 
 template <class Element>
@@ -219,8 +233,13 @@ void run_bench(const std::vector<std::string>& arguments) {
       throw InputError(
           fmt::format("{}: this benchmark needs sizes above 0, alpha 1, beta 0 and strided batches", text));
     }
+    const bool was_quiet = has_cores_to_itself();
     table.rows.push_back(with_element_type(
         p.type, [&]<class Element>(Element) { return Contest<Element>(p).run(peer, list_candidates); }));
+    if (!was_quiet || !has_cores_to_itself()) {
+      table.footnotes.push_back(
+          fmt::format("Other programs were running during {}; measure it again.", short_description(p)));
+    }
   }
   fmt::print("{}", render(table, results::Format::markdown));
 }
