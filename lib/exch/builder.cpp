@@ -43,19 +43,17 @@ void Builder::select(const Component& component) {
 
 Cycle Builder::build(Strategy strategy, Cycle limit) {
   timetable_.clear(component_.jobs, component_.tiles);
-  waiting_for_.clear();
-  for (const Bundle& bundle : bundles_) {
-    waiting_for_.push_back(static_cast<std::uint32_t>(problem_.predecessors_of(bundle.jobs.front()).size()));
-  }
-  queue_.clear();
   ready_.clear();
-  return strategy == Strategy::dispatch ? dispatch(limit) : place_in_order(strategy, limit);
+  line_up(strategy);
+  return strategy == Strategy::dispatch ? dispatch(limit) : place_in_order(limit);
+}
+
+void Builder::release(BundleId bundle) {
+  if (--waiting_for_[bundle] == 0) ready_.push_back(bundle);
 }
 
 void Builder::release_successors(JobId id) {
-  for (const Link& link : problem_.successors_of(id)) {
-    if (--waiting_for_[bundle_of_[link.job]] == 0) ready_.push_back(bundle_of_[link.job]);
-  }
+  for (const Link& link : problem_.successors_of(id)) release(bundle_of_[link.job]);
 }
 
 std::uint32_t Builder::sort_key(Strategy strategy, const Bundle& bundle) const {
@@ -115,15 +113,20 @@ Cycle Builder::place_bundle(const Bundle& bundle) {
   return horizon;
 }
 
-Cycle Builder::place_in_order(Strategy strategy, Cycle limit) {
+void Builder::line_up(Strategy strategy) {
+  line_.clear();
+  waiting_for_.clear();
   for (BundleId id = 0; id < bundles_.size(); ++id) {
-    queue_.push_back(std::uint64_t{sort_key(strategy, bundles_[id])} << bundle_bits | id);
-    ++waiting_for_[id];  // Its turn counts as one more predecessor.
+    line_.push_back(std::uint64_t{sort_key(strategy, bundles_[id])} << bundle_bits | id);
+    waiting_for_.push_back(1 + static_cast<std::uint32_t>(problem_.predecessors_of(bundles_[id].jobs.front()).size()));
   }
-  if (strategy != Strategy::listed) std::ranges::sort(queue_);
+  if (strategy != Strategy::listed) std::ranges::sort(line_);
+}
+
+Cycle Builder::place_in_order(Cycle limit) {
   Cycle horizon = 0;
-  for (const std::uint64_t entry : queue_) {
-    if (--waiting_for_[bundle_in(entry)] == 0) ready_.push_back(bundle_in(entry));
+  for (const std::uint64_t entry : line_) {
+    release(bundle_in(entry));
     while (!ready_.empty()) {
       const Bundle& bundle = bundles_[ready_.back()];
       ready_.pop_back();
@@ -139,7 +142,8 @@ std::uint64_t Builder::dispatch_entry(BundleId bundle) {
   auto& [placed, earliest_start] = progress_[bundle];
   const JobId id = bundles_[bundle].jobs[placed];
   const Job& job = problem_.jobs[id];
-  earliest_start = timetable_.first_fit(id, std::max(earliest_start, job.head));
+  earliest_start =
+      timetable_.first_fit(id, earliest_start == 0 ? search_start(job) : std::max(earliest_start, job.head));
   std::int64_t delay_sum = 0;
   std::int64_t load_sum = 0;
   std::int64_t resources = 0;
@@ -160,9 +164,11 @@ std::uint64_t Builder::dispatch_entry(BundleId bundle) {
 Cycle Builder::dispatch(Cycle limit) {
   remaining_loads_.assign(loads_.begin(), loads_.end());
   progress_.assign(bundles_.size(), {});
-  for (BundleId id = 0; id < bundles_.size(); ++id) {
-    if (waiting_for_[id] == 0) ready_.push_back(id);
-  }
+  queue_.clear();
+  // Each placement outdates the entries that share a lane with it, so only so many for each lane are let in at a time.
+  constexpr std::int64_t entries_per_lane = 24;
+  std::int64_t room = entries_per_lane * std::ssize(component_.tiles);
+  auto next_in_line = line_.begin();
   const auto enqueue = [&](std::uint64_t entry) {
     queue_.push_back(entry);
     std::ranges::push_heap(queue_, std::greater());
@@ -170,6 +176,11 @@ Cycle Builder::dispatch(Cycle limit) {
   constexpr std::size_t looks_per_job = 64;
   Cycle horizon = 0;
   for (std::size_t looks = looks_per_job * component_.jobs.size(); looks > 0; --looks) {
+    while (next_in_line != line_.end() && (room > 0 || (queue_.empty() && ready_.empty()))) {
+      const BundleId admitted = bundle_in(*next_in_line++);
+      room -= problem_.jobs[bundles_[admitted].jobs.front()].landing_count;
+      release(admitted);
+    }
     for (const BundleId id : ready_) enqueue(dispatch_entry(id));
     ready_.clear();
     if (queue_.empty()) return horizon;
@@ -193,7 +204,11 @@ Cycle Builder::dispatch(Cycle limit) {
     });
     if (limit != gave_up && expected_horizon > limit) break;
     release_successors(id);
-    if (++placed < bundles_[bundle].jobs.size()) ready_.push_back(bundle);
+    if (++placed < bundles_[bundle].jobs.size()) {
+      ready_.push_back(bundle);
+    } else {
+      room += job.landing_count;
+    }
   }
   return gave_up;
 }

@@ -53,10 +53,12 @@ class Builder {
   /// Returns the job's start, which is later than `first_fit` only for the sake of R10.
   Cycle place(JobId id, Cycle first_fit);
   Cycle place_bundle(const Bundle& bundle);
-  Cycle place_in_order(Strategy strategy, Cycle limit);
+  void line_up(Strategy strategy);
+  Cycle place_in_order(Cycle limit);
   std::uint64_t dispatch_entry(BundleId bundle);
   Cycle dispatch(Cycle limit);
-  /// Adds to ready_ the bundles that waited for this job alone.
+  /// A bundle waits for its predecessors and for its turn in line. After the last of those it joins ready_.
+  void release(BundleId bundle);
   void release_successors(JobId id);
 
   Timetable& timetable_;
@@ -69,7 +71,9 @@ class Builder {
   std::vector<BundleId> bundle_of_;         ///< By job, if there are links.
   std::vector<std::uint32_t> waiting_for_;  ///< By bundle.
   std::vector<BundleId> ready_;
-  std::vector<std::uint64_t> queue_;  ///< A key in the high bits, and a bundle in the low ones.
+  // An entry of these two has a key in its high bits, and a bundle in the low ones.
+  std::vector<std::uint64_t> line_;
+  std::vector<std::uint64_t> queue_;
   std::vector<Progress> progress_;
   std::vector<Cycle> remaining_loads_;
 };
