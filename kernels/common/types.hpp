@@ -5,9 +5,11 @@
 #if defined(__CUDACC__) || defined(__HIP__)
 #define GPUPERF_DEVICE __device__ inline __attribute__((always_inline))
 #define GPUPERF_UNROLL _Pragma("unroll")
+#define GPUPERF_NO_UNROLL _Pragma("unroll 1")
 #else
 #define GPUPERF_DEVICE inline
 #define GPUPERF_UNROLL
+#define GPUPERF_NO_UNROLL
 #endif
 
 namespace gpuperf::kernels {

@@ -40,6 +40,13 @@ struct TileOrder {
   }
 };
 
+/// When a kernel lets the next one take its place on the chip. That one still touches no memory until this has ended.
+enum class Handover : int {
+  once_running,  ///< As soon as the kernel before this one has ended.
+  at_once,
+  at_end,  ///< For kernels whose clusters would be placed badly round a waiting one.
+};
+
 struct Arguments {
   Matrix x;
   Matrix y;
@@ -52,11 +59,12 @@ struct Arguments {
   double alpha;
   double beta;
   char* workspace;
+  u64 partials_offset;  ///< Where in the workspace blocks leave sums over a part of k.
   TileOrder tiles;
   Divisor splits;  ///< Blocks that share a tile's k and leave their sums in the workspace.
   u32 stagger_mask;
   bool pointer_batches;
-  int trigger;
+  Handover handover;
 };
 
 }  // namespace gpuperf::kernels

@@ -7,15 +7,16 @@
 //   groups          multiplying warpgroups that share a tile, each with an equal run of its rows
 //   teams           1, or 2 that take tiles in turn, so that one stores while the other multiplies
 //   feed_x, feed_y  see Feed
-//   loaders         warpgroups that load; with 0, one warp drives the copy engine
+//   loaders         warpgroups that load; with 0, `drivers` warps drive the copy engine
 //   store, slabs    see Store; the slabs of each warpgroup
 //   splits          blocks of a cluster that share a tile's k
-//   streams_k       see Schedule
+//   streams_k       see Schedule; with sums_separately, split_sums.cuh adds up the runs
 
 #include "kernels/gemm/hopper/loading.cuh"
 #include "kernels/gemm/hopper/multiplying.cuh"
 #include "kernels/gemm/hopper/reduction.cuh"
 #include "kernels/gemm/hopper/storing.cuh"
+#include "kernels/gemm/split_sums.cuh"
 
 namespace gpuperf::kernels {
 
@@ -28,7 +29,8 @@ class Multiplier {
         pipeline_(args),
         storer_(args, group),
         team_(Config::teams > 1 ? group / Config::groups : 0),
-        first_slice_(Config::groups > 1 ? group % Config::groups * slices : 0) {}
+        first_slice_(Config::groups > 1 ? group % Config::groups * slices : 0),
+        stages_(pipeline_, first_slice_ * group_rows) {}
 
   GPUPERF_DEVICE void run() {
     int owner = 0;
@@ -58,12 +60,21 @@ class Multiplier {
     const Output<Config> output(args_.gemm, work.tile.batch);
     const int x = work.tile.x * X::tile + first_slice_ * group_rows;
     const int y = work.tile.y * Y::tile + (Config::splits > 1 ? rank_in_cluster() * Reduction::columns : 0);
+    begin(args_.gemm);
     for (int slice = 0; Config::reads_c && slice < slices; ++slice)
       storer_.prefetch_c(output, x + slice * group_rows, y);
 
     Sums sums;
     multiply(work, sums);
-    if constexpr (Config::streams_k) {
+    if constexpr (Config::sums_separately) {
+      const PartialOutput<Config> partial(args_.gemm, work.tile.batch,
+                                          work.first_step / args_.streamed_steps_per_cluster);
+      GPUPERF_UNROLL
+      for (int slice = 0; slice < slices; ++slice) {
+        store_fragment<Config>(partial, x + slice * group_rows + warp_row(), y, sums[slice]);
+      }
+      return;
+    } else if constexpr (Config::streams_k) {
       if (work.first_step > 0) return StreamReduction<Config>(args_).hand_over(sums);
       StreamReduction<Config>(args_).collect(work, sums);
     }
@@ -89,10 +100,10 @@ class Multiplier {
       if (Config::teams > 1 && lane_index() == 0) Barrier(control().turn[team_ ^ 1]).arrive();
     };
     if constexpr (sizeof(typename Config::Element) == 2) {
-      multiply_halves(work, first_slice_ * group_rows, pipeline_, sums, pass_turn);
+      multiply_halves(work, stages_, pipeline_, sums, pass_turn);
     } else {
       static_assert(slices == 1, "the running sums and the tensor cores' part of them must both fit in registers");
-      multiply_split(args_.gemm, work, first_slice_ * group_rows, pipeline_, sums[0]);
+      multiply_split(args_.gemm, work, first_slice_ * group_rows, stages_, pipeline_, sums[0]);
       pass_turn();
     }
   }
@@ -102,6 +113,7 @@ class Multiplier {
   GroupStorer<Config, Reduction::columns> storer_;
   int team_;
   int first_slice_;
+  StageDescriptors<Config> stages_;
 };
 
 /// Everything that can be done while the previous kernel still runs.
@@ -129,13 +141,14 @@ template <class Config>
 GPUPERF_DEVICE void hopper_gemm(const HopperArguments& args) {
   constexpr int multipliers = Config::groups * Config::teams;
   set_up_block<Config>(args);
-  const int group = warp_index() / 4;
+  const int warp = warp_index();
+  const int group = warp / 4;
   if (group < multipliers) {
     Multiplier<Config>(args, group).run();
   } else if constexpr (Config::loaders > 0) {
-    Loader<Config>(args).build_images(group - multipliers);
-  } else if (elect_lane()) {
-    Loader<Config>(args).drive_copy_engine();
+    if (group - multipliers < args.stages) Loader<Config>(args, group - multipliers).build_images();
+  } else if (warp - 4 * multipliers < args.stages && elect_lane()) {
+    Loader<Config>(args, warp - 4 * multipliers).drive_copy_engine();
   }
 }
 

@@ -12,10 +12,11 @@
 
 namespace gpuperf::kernels {
 
+/// Every thread calls this before it touches global memory.
 GPUPERF_DEVICE void begin(const Arguments& args) {
-  if (args.trigger == 1) let_next_kernel_start();
+  if (args.handover == Handover::at_once) let_next_kernel_start();
   wait_for_previous_kernel();
-  if (args.trigger == 0) let_next_kernel_start();
+  if (args.handover == Handover::once_running) let_next_kernel_start();
 }
 
 template <class ElementType, bool KMajor, int VectorElements, int TileExtent>

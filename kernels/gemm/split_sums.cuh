@@ -15,7 +15,7 @@ class PartialOutput {
 
   GPUPERF_DEVICE PartialOutput(const Arguments& args, int batch, u32 split)
       : args_(args),
-        sums_(in_global_memory(reinterpret_cast<Sum*>(args.workspace)) +
+        sums_(in_global_memory(reinterpret_cast<Sum*>(args.workspace + args.partials_offset)) +
               (static_cast<i64>(split) * args.batch + batch) * args.extent_x * args.extent_y) {}
 
   template <int Count>
@@ -50,9 +50,16 @@ GPUPERF_DEVICE void add_split_sums(const Arguments& args) {
   const auto column = static_cast<int>(index / args.extent_x);
   begin(args);
   if (index >= count) return;
-  const Sum* parts = in_global_memory(reinterpret_cast<const Sum*>(args.workspace)) + index;
+  const Sum* parts = in_global_memory(reinterpret_cast<const Sum*>(args.workspace + args.partials_offset)) + index;
   Sum sum = 0;
-  for (u32 split = 0; split < args.splits.value; ++split) sum += parts[static_cast<u64>(split) * count];
+  constexpr u32 together = 16;  // loads in flight
+  for (u32 first = 0; first < args.splits.value; first += together) {
+    Sum values[together];
+    GPUPERF_UNROLL
+    for (u32 i = 0; i < together; ++i) values[i] = first + i < args.splits.value ? parts[(first + i) * count] : 0;
+    GPUPERF_UNROLL
+    for (const Sum value : values) sum += value;
+  }
   Output<Config>(args, column / args.extent_y)
       .template store<1>(static_cast<int>(index % args.extent_x), column % args.extent_y, &sum);
 }

@@ -120,8 +120,9 @@ struct HopperArguments : PackArguments {
   u32 clusters;
   u32 streamed_tiles;  ///< The first tiles, whose steps are dealt evenly over all clusters.
   u32 streamed_steps_per_cluster;
+  Divisor streamed_steps_per_tile;
   u64 flags_offset;
-  u64 partials_offset;
+
   TensorMap x_map;
   TensorMap y_map;
   TensorMap d_map;

@@ -1,6 +1,6 @@
 #pragma once
 
-// The loading role: one thread that drives the copy engine, or warpgroups that build images themselves.
+// The loading role: threads that drive the copy engine, or warpgroups that build images themselves.
 
 #include "kernels/gemm/hopper/pipeline.cuh"
 
@@ -76,26 +76,24 @@ class Feeder {
 template <class Config>
 class Loader {
  public:
-  GPUPERF_DEVICE explicit Loader(const HopperArguments& args) : args_(args), pipeline_(args) {}
+  /// Loading roles take the steps in turn. A lone thread needs longer to start a step than a small tile takes to
+  /// multiply, and a warpgroup can load while another converts.
+  GPUPERF_DEVICE Loader(const HopperArguments& args, int role) : args_(args), pipeline_(args, role), role_(role) {}
 
   /// For one thread, when the copy engine does everything.
   GPUPERF_DEVICE void drive_copy_engine() {
-    for_each_step([&](const FeederX& x, const FeederY& y, int step) {
+    for_each_own_step([&](const FeederX& x, const FeederY& y, int step) {
       pipeline_.wait_until_empty();
       start_copies(x, y, step);
     });
-    pipeline_.drain();
+    pipeline_.template drain<roles>(role_);
   }
 
-  /// For a warpgroup. Groups take the steps in turn, so that one loads while another converts.
-  GPUPERF_DEVICE void build_images(int group) {
-    ImageBuilders<group_threads> builders(threadIdx.x % group_threads, first_barrier + group,
-                                          control().loader_scratch[group][0]);
-    int turn = 0;
-    for_each_step([&](const FeederX& x, const FeederY& y, int step) {
-      if (turn == group) build_step(x, y, step, builders);
-      turn = turn + 1 == Config::loaders ? 0 : turn + 1;
-    });
+  /// For a warpgroup.
+  GPUPERF_DEVICE void build_images() {
+    ImageBuilders<group_threads> builders(threadIdx.x % group_threads, first_barrier + role_,
+                                          control().loader_scratch[role_][0]);
+    for_each_own_step([&](const FeederX& x, const FeederY& y, int step) { build_step(x, y, step, builders); });
   }
 
  private:
@@ -103,22 +101,28 @@ class Loader {
   using Y = typename Config::Y;
   using FeederX = Feeder<X, Config::feed_x>;
   using FeederY = Feeder<Y, Config::feed_y>;
+  static constexpr int roles = Config::loaders > 0 ? Config::loaders : Config::drivers;
   static constexpr int first_barrier = 1 + Config::groups * Config::teams;
 
   template <class Visit>
-  GPUPERF_DEVICE void for_each_step(Visit visit) {
+  GPUPERF_DEVICE void for_each_own_step(Visit visit) {
     const ClusterPlace place = ClusterPlace::of<Config>(args_);
     const int across = Config::may_multicast ? args_.cluster_x : 1;
     const Multicast sharing_x{Config::may_multicast ? args_.cluster_y : 1, place.y,
                               static_cast<u16>((1 | 1 << across) << place.x)};
     const Multicast sharing_y{across, place.x, static_cast<u16>(3 << 2 * place.y)};
+    int steps_to_own = role_;
     Schedule<Config>(args_).for_each([&](const Work& work) {
       const Tile& tile = work.tile;
       const FeederX x(input_x<Config>(args_.gemm, tile.batch), args_.x_map, args_.gemm.x,
                       records<X>(args_.x, tile.batch, tile.x), tile.x, sharing_x);
       const FeederY y(input_y<Config>(args_.gemm, tile.batch), args_.y_map, args_.gemm.y,
                       records<Y>(args_.y, tile.batch, tile.y), tile.y, sharing_y);
-      for (int step = work.first_step; step < work.end_step; ++step, pipeline_.advance()) visit(x, y, step);
+      int step = work.first_step + steps_to_own;
+      begin(args_.gemm);
+      GPUPERF_NO_UNROLL
+      for (; step < work.end_step; step += pipeline_.template advance_to_own<roles>(role_)) visit(x, y, step);
+      steps_to_own = step - work.end_step;
     });
   }
 
@@ -159,6 +163,7 @@ class Loader {
 
   const HopperArguments& args_;
   Pipeline<Config> pipeline_;
+  int role_;
 };
 
 }  // namespace gpuperf::kernels

@@ -7,6 +7,9 @@
 
 namespace gpuperf::kernels {
 
+/// This warp's first of its warpgroup's 64 rows.
+GPUPERF_DEVICE int warp_row() { return static_cast<int>(threadIdx.x % group_threads / 32 * 16); }
+
 GPUPERF_DEVICE Control& control() { return *dynamic_shared_memory<Control>(); }
 
 template <class Config>
@@ -24,8 +27,13 @@ class Pipeline {
   static constexpr int stage_bytes = x_bytes + bytes_of<typename Config::Y>().stage;
   static constexpr bool uses_copy_engine = Config::feed_x != Feed::threads || Config::feed_y != Feed::threads;
 
-  GPUPERF_DEVICE explicit Pipeline(const HopperArguments& args)
-      : stages_(args.stages), sharing_blocks_(ClusterPlace::of<Config>(args).blocks) {}
+  GPUPERF_DEVICE explicit Pipeline(const HopperArguments& args, int first_stage = 0)
+      : stages_(args.stages),
+        sharing_blocks_(ClusterPlace::of<Config>(args).blocks),
+        first_empty_(in_block(Barrier(control().empty[0]).address,
+                              sharing_blocks_ > 1 ? lane_index() & (sharing_blocks_ - 1) : rank_in_cluster())),
+        releases_(lane_index() < sharing_blocks_),
+        stage_(first_stage) {}
 
   GPUPERF_DEVICE void initialise(int stage) const {
     Barrier(control().full[stage]).initialise((uses_copy_engine ? 1 : 0) + (Config::loaders > 0 ? 4 : 0));
@@ -44,14 +52,8 @@ class Pipeline {
   GPUPERF_DEVICE void wait_until_empty() const { Barrier(control().empty[stage_]).wait(parity_ ^ 1); }
 
   /// Called by every thread of a multiplying warp.
-  GPUPERF_DEVICE void release(int stage) const {
-    const Barrier empty(control().empty[stage]);
-    if (lane_index() >= sharing_blocks_) return;
-    if (sharing_blocks_ > 1) {
-      empty.arrive_in_block(lane_index());
-    } else {
-      empty.arrive();
-    }
+  GPUPERF_DEVICE void release(int stage, bool wanted = true) const {
+    arrive_in_cluster_if(releases_ && wanted, first_empty_ + stage * sizeof(u64));
   }
 
   GPUPERF_DEVICE void advance() {
@@ -66,15 +68,32 @@ class Pipeline {
     parity_ ^= position / stages_ % 2;
   }
 
+  /// For one of `Owners` loading roles, which owns every stage whose number leaves the remainder `owner`: moves from
+  /// one of its stages to its next, and returns the steps passed. No role then waits on another's stage, where it
+  /// could be a whole lap out and mistake the parity.
+  template <int Owners>
+  GPUPERF_DEVICE int advance_to_own(int owner) {
+    const int from = stage_;
+    stage_ += Owners;
+    if (stage_ < stages_) return Owners;
+    stage_ = owner;
+    parity_ ^= 1;
+    return stages_ - from + owner;
+  }
+
   /// A block must stay until the others have made their last arrivals on its barriers.
-  GPUPERF_DEVICE void drain() {
-    for (int i = 0; sharing_blocks_ > 1 && i < stages_; ++i, advance()) wait_until_empty();
+  template <int Owners>
+  GPUPERF_DEVICE void drain(int owner) {
+    for (int steps = 0; sharing_blocks_ > 1 && steps < stages_; steps += advance_to_own<Owners>(owner))
+      wait_until_empty();
   }
 
  private:
   int stages_;
   int sharing_blocks_;
-  int stage_ = 0;
+  u32 first_empty_;  ///< In the block that this lane tells, if it `releases_`.
+  bool releases_;
+  int stage_;
   u32 parity_ = 0;
 };
 

@@ -56,9 +56,6 @@ struct Barrier {
   GPUPERF_DEVICE void arrive() const {
     asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(address) : "memory");
   }
-  GPUPERF_DEVICE void arrive_in_block(int rank) const {
-    asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(in_block(address, rank)) : "memory");
-  }
   GPUPERF_DEVICE void arrive_expecting(int bytes) const {
     asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(address), "r"(bytes) : "memory");
   }
@@ -70,6 +67,14 @@ struct Barrier {
         : "memory");
   }
 };
+
+/// Predicated, since a branch would cost the main loop more than the arrival.
+GPUPERF_DEVICE void arrive_in_cluster_if(bool wanted, u32 remote_barrier) {
+  asm volatile(
+      "{.reg .pred p; setp.ne.b32 p, %1, 0; @p mbarrier.arrive.shared::cluster.b64 _, [%0];}" ::"r"(remote_barrier),
+      "r"(wanted ? 1 : 0)
+      : "memory");
+}
 
 /// Writes four sums to another block's shared memory, and counts their bytes on a barrier there.
 GPUPERF_DEVICE void send_to_block(u32 remote_address, const float* sums, u32 remote_barrier) {

@@ -101,7 +101,7 @@ class StreamReduction {
   }
   template <int SumsPerThread>
   GPUPERF_DEVICE Quad* partials(u32 position) const {
-    return reinterpret_cast<Quad*>(in_global_memory(args_.gemm.workspace) + args_.partials_offset) +
+    return reinterpret_cast<Quad*>(in_global_memory(args_.gemm.workspace) + args_.gemm.partials_offset) +
            warp_slot(position) * (SumsPerThread / 4 * 32) + lane_index();
   }
 

@@ -36,7 +36,8 @@ class Schedule {
     if constexpr (Config::streams_k) {
       next_tile_ += args.streamed_tiles;
       cursor_ = position(args) * args.streamed_steps_per_cluster;
-      end_ = smaller(cursor_ + args.streamed_steps_per_cluster, args.streamed_tiles * args.steps.value);
+      end_ =
+          smaller(cursor_ + args.streamed_steps_per_cluster, args.streamed_tiles * args.streamed_steps_per_tile.value);
     }
   }
 
@@ -50,10 +51,10 @@ class Schedule {
     const u32 steps = args_.steps.value;
     if (Config::streams_k && cursor_ < end_) {
       u32 step = cursor_;
-      const u32 index = args_.steps.divide(step);
-      const u32 count = smaller(steps - step, end_ - cursor_);
+      const u32 index = args_.streamed_steps_per_tile.divide(step);
+      const u32 count = smaller(args_.streamed_steps_per_tile.value - step, end_ - cursor_);
       cursor_ += count;
-      work = work_on(index, step, step + count);
+      work = work_on(index, step, smaller(step + count, steps));
       return true;
     }
     if (next_tile_ >= args_.gemm.tiles.count) return false;
@@ -63,13 +64,14 @@ class Schedule {
     return true;
   }
 
-  /// Calls `visit` for each piece of work. The first is found while the previous kernel still runs.
+  /// Calls `visit` for each piece of work. It must call begin() before it touches a matrix, and may work out its
+  /// addresses before that, while the previous kernel still runs.
   template <class Visit>
   GPUPERF_DEVICE void for_each(Visit visit) {
-    Work work{};
-    bool more = next(work);
-    begin(args_.gemm);
-    for (; more; more = next(work)) visit(work);
+    for (Work work{}; next(work);) {
+      if (args_.gemm.pointer_batches) begin(args_.gemm);
+      visit(work);
+    }
   }
 
  private:

@@ -61,12 +61,13 @@ class ImageBuilders {
   int half_ = 0;
 };
 
+/// Gives each element, and its k counted from the thread's first.
 template <class Share, class Visit>
 GPUPERF_DEVICE void for_each_element(Share& share, Visit visit) {
   GPUPERF_UNROLL
   for (int pass = 0; pass < Share::passes; ++pass) {
     GPUPERF_UNROLL
-    for (int i = 0; i < Share::piece; ++i) visit(share.words[pass][i], share.k_of(pass, i));
+    for (int i = 0; i < Share::piece; ++i) visit(share.words[pass][i], Share::k_past_first(pass, i));
   }
 }
 
@@ -79,24 +80,31 @@ GPUPERF_DEVICE SplitNote make_safe(TileShare<Op, Threads>& share, ImageBuilders<
   constexpr int top_log2 = 14;
   constexpr int widest_log2 = 48;  // keeps the product of two tiles' scales a normal number
 
-  // Twice the bits orders magnitudes, with Inf and NaN on top. Its negative puts the least but zero on top.
-  u32 most = 0;
+  // As signed integers the largest positive value is on top, and as unsigned ones the largest negative, Inf and NaN
+  // above all. Minus twice the bits puts on top the least magnitude but zero.
+  int most_positive = 0;
+  u32 most_negative = 0;
   u32 least_negated = 0;
   for_each_element(share, [&](u32 bits, int /*k*/) {
-    most = larger(most, bits * 2);
-    least_negated = larger(least_negated, 0 - bits * 2);
+    most_positive = larger(most_positive, static_cast<int>(bits));
+    most_negative = larger(most_negative, bits);
+    least_negated = larger(least_negated, bits * static_cast<u32>(-2));
   });
-  const auto extremes = builders.largest(most, least_negated);
+  const auto extremes = builders.largest(larger(static_cast<u32>(most_positive) * 2, most_negative * 2), least_negated);
   const int exponent = extremes.at[0] == 0 ? bias : static_cast<int>(extremes.at[0] >> 24);
   const bool is_extreme = exponent < bias - widest_log2 || exponent > bias + widest_log2;
-  const u32 safe_negated = 0 - (static_cast<u32>(exponent - top_log2 + least_split_log2) << 24);
+  const u32 least_safe = static_cast<u32>(exponent - top_log2 + least_split_log2) << 23;
 
   SplitNote note{0, is_extreme ? 1 : bit_cast<float>((exponent - top_log2) << 23)};
-  if (is_extreme || extremes.at[1] > safe_negated) {
-    for_each_element(share,
-                     [&](u32 bits, int k) { note.unsafe_ks |= static_cast<u64>(0 - bits * 2 > safe_negated) << k; });
-    note.unsafe_ks = is_extreme ? ~u64{0} : builders.any_bits(note.unsafe_ks);
-    for_each_element(share, [&](u32& bits, int k) { bits = (note.unsafe_ks >> k & 1) != 0 ? 0 : bits; });
+  if (__builtin_expect(is_extreme || extremes.at[1] > 0 - least_safe * 2, 0)) {
+    u64 mine = 0;
+    for_each_element(share, [&](u32 bits, int k) {
+      const float magnitude = fabsf(bit_cast<float>(bits));
+      if (magnitude > 0 && magnitude < bit_cast<float>(least_safe)) mine |= u64{1} << k;
+    });
+    note.unsafe_ks = is_extreme ? ~u64{0} : builders.any_bits(mine << share.first_k());
+    mine = note.unsafe_ks >> share.first_k();
+    for_each_element(share, [&](u32& bits, int k) { bits = (mine & u64{1} << k) != 0 ? 0 : bits; });
   }
   return note;
 }

@@ -62,7 +62,6 @@ class GroupStorer {
     return Config::d_x_contiguous ? Point{inner, outer} : Point{outer, inner};
   }
   GPUPERF_DEVICE static int thread() { return static_cast<int>(threadIdx.x % group_threads); }
-  GPUPERF_DEVICE static int warp_row() { return thread() / 32 * 16; }
 
   GPUPERF_DEVICE static u32 offset_in_slab(u32 x, u32 y) {
     constexpr Slab slab = layout();

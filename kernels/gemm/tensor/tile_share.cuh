@@ -71,9 +71,10 @@ class TileShare {
     if (has_piece(pass)) *reinterpret_cast<ImagePiece*>(image + offset(pass)) = values;
   }
 
-  /// The k within the step of an element of a piece.
-  GPUPERF_DEVICE int k_of(int pass, int element) const {
-    return Op::k_major ? column_ + element : outer(line_) + outer(pass * lines_per_pass);
+  /// An element's k within the step is the sum of these two.
+  GPUPERF_DEVICE int first_k() const { return Op::k_major ? column_ : outer(line_); }
+  GPUPERF_DEVICE static int k_past_first(int pass, int element) {
+    return Op::k_major ? element : outer(pass * lines_per_pass);
   }
 
  private:

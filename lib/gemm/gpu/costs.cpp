@@ -37,21 +37,27 @@ double blocks_on_busiest(std::int64_t blocks, const DeviceInfo& gpu) {
   return real(divide_rounding_up(blocks, gpu.processor_count));
 }
 
-double estimate_us(const LoopingKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
-  constexpr double l2_bytes_per_processor_cycle = 24;
-  constexpr double block_start_cycles = 40;
-  constexpr double first_load_cycles = 500;
+double estimate_us(const LoopingKernel& kernel, const LoopingCosts& costs, const Problem& problem,
+                   const DeviceInfo& gpu) {
   const double blocks = blocks_on_busiest(kernel.blocks, gpu);
-  const double busy =
-      blocks * (kernel.trips * kernel.busy_cycles_per_trip + kernel.closing_cycles + block_start_cycles);
-  const double waiting = std::ceil(blocks / kernel.resident_blocks) *
-                         (kernel.trips * kernel.latency_cycles_per_trip + kernel.closing_cycles + first_load_cycles);
-  const double l2 = kernel.l2_bytes / (l2_bytes_per_processor_cycle * gpu.processor_count);
-  const double main_us = kernel_gap_us + overlapped({cycles_to_us(overlapped({busy, waiting, l2}), gpu),
-                                                     memory_us(compulsory_bytes(problem), gpu)});
-  if (kernel.splits == 1) return main_us;
-  const double partial_bytes = real(problem.m * problem.n * problem.batch) * kernel.splits * 4;
-  return main_us + kernel_gap_us + memory_us(2 * partial_bytes, gpu) + cycles_to_us(kernel.splits * 80.0, gpu);
+  const double busy_per_trip = costs.busy_factor * kernel.busy_cycles_per_trip;
+  const double closing = costs.closing_factor * kernel.closing_cycles;
+  const double busy = blocks * (kernel.trips * busy_per_trip + closing + costs.block_start_cycles);
+  const double waiting_per_trip =
+      kernel.waits_per_trip * costs.load_latency_cycles + costs.serial_factor * kernel.serial_cycles_per_trip;
+  const double waiting = std::max(1.0, blocks / kernel.resident_blocks) * (kernel.trips * waiting_per_trip + closing);
+  const double l2 = kernel.l2_bytes / (costs.l2_bytes_per_processor_cycle * gpu.processor_count);
+  return costs.fixed_us + split_sums_us(problem, kernel.splits, gpu) +
+         overlapped({cycles_to_us(overlapped({busy, waiting, l2}), gpu),
+                     costs.memory_factor * memory_us(compulsory_bytes(problem), gpu)});
+}
+
+double split_sums_us(const Problem& problem, std::int64_t splits, const DeviceInfo& gpu) {
+  constexpr double cycles_per_split = 30;
+  const double partial_bytes = real(problem.m * problem.n * problem.batch) * real(splits) * 4;
+  return splits == 1
+             ? 0
+             : kernel_gap_us + memory_us(1.3 * partial_bytes, gpu) + cycles_to_us(real(splits) * cycles_per_split, gpu);
 }
 
 double resident_blocks(int threads, double registers_per_thread, double shared_bytes, const DeviceInfo& gpu) {

@@ -35,16 +35,33 @@ double blocks_on_busiest(std::int64_t blocks, const DeviceInfo& gpu);
 /// A kernel whose blocks each run one loop over k, as all but the Hopper family's do.
 struct LoopingKernel {
   std::int64_t blocks;
-  double resident_blocks;       ///< On one processor.
-  double trips;                 ///< Of the loop.
-  double busy_cycles_per_trip;  ///< Of the processor's busiest unit, for one block.
-  double latency_cycles_per_trip;
-  double closing_cycles;  ///< After the loop, for one block.
+  double resident_blocks;         ///< On one processor.
+  double trips;                   ///< Of the loop.
+  double busy_cycles_per_trip;    ///< Of the processor's busiest unit, for one block.
+  double waits_per_trip;          ///< For memory.
+  double serial_cycles_per_trip;  ///< Of one warp's instructions.
+  double closing_cycles;          ///< After the loop, for one block.
   double l2_bytes;
   int splits = 1;  ///< Through the workspace.
 };
 
-double estimate_us(const LoopingKernel& kernel, const Problem& problem, const DeviceInfo& gpu);
+/// What is fitted for each such family. The factors correct its counts of cycles.
+struct LoopingCosts {
+  double fixed_us;
+  double block_start_cycles;
+  double load_latency_cycles;
+  double busy_factor;
+  double serial_factor;
+  double closing_factor;
+  double l2_bytes_per_processor_cycle;
+  double memory_factor;
+};
+
+double estimate_us(const LoopingKernel& kernel, const LoopingCosts& costs, const Problem& problem,
+                   const DeviceInfo& gpu);
+
+/// What splitting k through the workspace adds.
+double split_sums_us(const Problem& problem, std::int64_t splits, const DeviceInfo& gpu);
 
 /// How many blocks a processor holds at once.
 double resident_blocks(int threads, double registers_per_thread, double shared_bytes, const DeviceInfo& gpu);

@@ -12,6 +12,15 @@ namespace {
 constexpr int direct_warp = 32;
 constexpr int most_direct_registers = 128;
 
+constexpr LoopingCosts direct_costs{.fixed_us = 0.791,
+                                    .block_start_cycles = 42.5,
+                                    .load_latency_cycles = 998,
+                                    .busy_factor = 1.18,
+                                    .serial_factor = 4.23,
+                                    .closing_factor = 1.99,
+                                    .l2_bytes_per_processor_cycle = 16.4,
+                                    .memory_factor = 0.97};
+
 /// What follows from a direct kernel's parameters.
 struct DirectShape {
   DirectShape(const DirectKernel& kernel, const Problem& problem)
@@ -94,7 +103,7 @@ Obstacle obstacle(const DirectKernel& kernel, const Problem& problem, const Devi
 Plan plan(const DirectKernel& kernel, const Problem& problem, const DeviceInfo& /*gpu*/) {
   const DirectShape shape(kernel, problem);
   Plan plan = start_plan(shape.oriented, shape.tile_x, shape.tile_y, 1);
-  plan.arguments.gemm.trigger = kernel.trigger;
+  plan.arguments.gemm.handover = static_cast<kernels::Handover>(kernel.handover);
   SourceWriter source(shape.oriented, shape.tile_x, shape.tile_y);
   source.constant("thread_x", kernel.thread_x).constant("thread_y", kernel.thread_y);
   source.constant("lanes_x", kernel.lanes_x).constant("lanes_y", kernel.lanes_y).constant("lanes_k", kernel.lanes_k);
@@ -134,11 +143,12 @@ double estimate_us(const DirectKernel& kernel, const Problem& problem, const Dev
                       .resident_blocks = resident_blocks(kernel.threads, shape.registers + 28, shape.shared_bytes, gpu),
                       .trips = real(divide_rounding_up(problem.k, kernel.lanes_k * kernel.depth * kernel.unroll)),
                       .busy_cycles_per_trip = warps * kernel.unroll * overlapped({instructions / 4, cache_cycles}),
-                      .latency_cycles_per_trip = 700 + 2 * instructions * kernel.unroll,
+                      .waits_per_trip = 1,
+                      .serial_cycles_per_trip = instructions * kernel.unroll,
                       .closing_cycles = warps * (shuffles + storing + 20) + 3 * shared_adds,
                       .l2_bytes = real(shape.tiles) * real(problem.k) * size *
                                   (shape.tile_x * std::max(1.0, 32 / x_run_bytes) + shape.tile_y / 2.0)},
-                     problem, gpu);
+                     direct_costs, problem, gpu);
 }
 
 std::vector<DirectKernel> propose_direct(const Problem& problem, const DeviceInfo& /*gpu*/) {
@@ -170,7 +180,7 @@ std::vector<DirectKernel> propose_direct(const Problem& problem, const DeviceInf
 std::vector<DirectKernel> variations(const DirectKernel& kernel, const Problem& /*problem*/,
                                      const DeviceInfo& /*gpu*/) {
   std::vector<DirectKernel> kernels;
-  vary(kernels, kernel, &DirectKernel::trigger, {0, 1, 2});
+  vary(kernels, kernel, &DirectKernel::handover, {0, 1});
   return kernels;
 }
 

@@ -38,7 +38,6 @@ struct PortableKernel {
   int splits = 1;
   int band = 8;  ///< Negative: the bands run along n.
   int stagger = 0;
-  int trigger = 0;
 
   auto operator<=>(const PortableKernel&) const = default;
   static constexpr std::string_view family = "portable";
@@ -54,8 +53,7 @@ struct PortableKernel {
                                         {"prefetch", &K::prefetch, 0, 1},
                                         {"split", &K::splits, 1, 1024},
                                         {"band", &K::band, -1024, 1024},
-                                        {"stagger", &K::stagger, 0, 64},
-                                        {"trig", &K::trigger, 0, 2}});
+                                        {"stagger", &K::stagger, 0, 64}});
   }
 };
 
@@ -70,7 +68,7 @@ struct DirectKernel {
   int depth = 1;
   int unroll = 1;
   int threads = 128;
-  int trigger = 0;
+  int handover = 0;  ///< A kernels::Handover.
 
   auto operator<=>(const DirectKernel&) const = default;
   static constexpr std::string_view family = "direct";
@@ -85,7 +83,7 @@ struct DirectKernel {
                                         {"depth", &K::depth, 1, 8},
                                         {"unroll", &K::unroll, 1, 16},
                                         {"threads", &K::threads, 64, 512},
-                                        {"trig", &K::trigger, 0, 2}});
+                                        {"hand", &K::handover, 0, 2}});
   }
 };
 
@@ -98,7 +96,6 @@ struct MmaKernel {
   int stages = 3;
   int splits = 1;
   int band = 8;
-  int trigger = 0;
 
   auto operator<=>(const MmaKernel&) const = default;
   static constexpr std::string_view family = "mma";
@@ -110,9 +107,17 @@ struct MmaKernel {
                                         {"wy", &K::warps_y, 1, 8},
                                         {"stages", &K::stages, 2, 8},
                                         {"split", &K::splits, 1, 1024},
-                                        {"band", &K::band, 1, 1024},
-                                        {"trig", &K::trigger, 0, 2}});
+                                        {"band", &K::band, 1, 1024}});
   }
+};
+
+/// How the steps of the tiles that would leave the last wave part empty are dealt over all clusters.
+enum class Streaming : int {
+  none,
+  even,     ///< Equal runs, wherever they start.
+  in_step,  ///< Every tile is cut at the same steps, so that clusters still share their inputs in L2.
+  /// As in_step, with a second kernel to add up the runs. It pays for a few tiles with many runs each.
+  separate_sum,
 };
 
 /// kernels/gemm/hopper.cuh
@@ -127,14 +132,14 @@ struct HopperKernel {
   int loaders = 0;
   int store = 0;  ///< A kernels::Store.
   int splits = 1;
-  int streams_k = 0;
+  int streaming = 0;  ///< A Streaming.
   int blocks_per_processor = 1;
   // The rest need no compilation of their own.
   int stages = 0;  ///< At most this many; 0 for as many as fit.
   int cluster_x = 1;
   int cluster_y = 1;
   int band = 8;
-  int trigger = 0;
+  int handover = 0;  ///< A kernels::Handover.
 
   auto operator<=>(const HopperKernel&) const = default;
   static constexpr std::string_view family = "hopper";
@@ -150,13 +155,13 @@ struct HopperKernel {
                                         {"loaders", &K::loaders, 0, 3},
                                         {"store", &K::store, 0, 2},
                                         {"split", &K::splits, 1, 16},
-                                        {"stream", &K::streams_k, 0, 1},
+                                        {"stream", &K::streaming, 0, 3},
                                         {"blocks", &K::blocks_per_processor, 1, 4},
                                         {"stages", &K::stages, 0, 12},
                                         {"cx", &K::cluster_x, 1, 2},
                                         {"cy", &K::cluster_y, 1, 2},
                                         {"band", &K::band, 1, 1024},
-                                        {"trig", &K::trigger, 0, 2}});
+                                        {"hand", &K::handover, 0, 2}});
   }
 };
 

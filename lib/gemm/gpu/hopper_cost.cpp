@@ -1,4 +1,4 @@
-// The Hopper family's cost model.
+// The Hopper family's cost model. Cycles are those of the top clock.
 
 #include <algorithm>
 #include <cmath>
@@ -9,50 +9,210 @@
 #include "gemm/gpu/hopper_shape.hpp"
 
 namespace gpuperf::gemm {
+namespace {
+
+using kernels::Feed;
+using kernels::Store;
+
+/// Fitted. A factor corrects a count of cycles that follows from the hardware's rates.
+struct HopperCosts {
+  double fixed_us = 1.41;
+  double cluster_us = 0.0387;
+  double memory_factor = 1.08;
+  // One step of one block.
+  double tensor_factor = 1.1;
+  double shared_read_factor = 0.66;
+  double shared_write_cycles_per_byte = 0.00313;
+  double arriving_cycles_per_byte = 0.0159;
+  double unaligned_line_penalty = 0.253;
+  double narrow_line_penalty = 0.27;
+  double convert_cycles_per_element = 19;
+  double load_cycles_per_vector = 27.5;
+  double stage_round_trip_cycles = 2880;
+  double loader_latency_cycles = 1190;
+  double loader_serial_factor = 1.38;
+  double step_overhead_cycles = 44.8;
+  double promote_cycles = 129;
+  double promote_cycles_per_column = 1.14;
+  // One tile of one block.
+  double tile_cycles = 297;
+  double slab_cycles = 132;
+  double tma_store_cycles_per_byte = 0.0333;
+  double thread_store_cycles_per_element = 0.151;
+  double thread_store_cycles_per_vector = 0.221;
+  double register_store_cycles_per_element = 0.182;
+  double swapped_register_store_factor = 0.932;
+  double hidden_store_share = 0.525;
+  double last_store_share = 1.33;
+  double first_load_share = 1.07;
+  double reduction_cycles = 151;
+  double reduction_cycles_per_sum = 0.364;
+  double stream_cycles = 1270;
+  double stream_cycles_per_sum = 0.203;
+  double separate_sum_factor = 1;
+  // The whole device. Blocks near each other that want the same line at once share a request to L2, which those that
+  // work on different parts of k seldom do.
+  double l2_cycles_per_byte = 0.02;
+  double l2_split_penalty = 0.409;
+  double l2_stream_penalty = 0.361;
+  double l2_even_stream_penalty = 0.787;
+  double l2_loader_penalty = 0.727;
+  double multicast_share = 0.744;
+  // Long runs are held back by power, which depends on the work done and not on the processors left idle.
+  double tensor_energy = 0.567;
+  double shared_energy = 0.262;
+  double l2_energy_per_byte = 0.0034;
+  double pack_us = 3.72;
+  double pack_factor = 1.12;
+  double pack_beyond_l2_factor = 0.741;
+  double packed_from_l2_share = 0.553;
+};
+constexpr HopperCosts hopper_costs;
+
+/// A cluster must fit inside one group of processors, and the groups differ in size.
+double usable_processors(int cluster_blocks, const DeviceInfo& gpu) {
+  if (cluster_blocks <= 2) return gpu.processor_count;
+  if (cluster_blocks == 3) return 0.89 * gpu.processor_count;
+  return (cluster_blocks % 4 == 0 ? 0.91 : 0.78) * gpu.processor_count;
+}
+
+class HopperModel {
+ public:
+  HopperModel(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu)
+      : kernel_(kernel), problem_(problem), gpu_(gpu), shape_(kernel, problem, gpu), oriented_(shape_.oriented) {}
+
+  double total_us() const {
+    const double packed_bytes =
+        real(shape_.x_records()) * shape_.x_bytes.stage + real(shape_.y_records()) * shape_.y_bytes.stage;
+    const double beyond_l2 = std::clamp(packed_bytes / static_cast<double>(gpu_.cache_bytes), 0.0, 1.0);
+    const double packing_us = packed_bytes == 0
+                                  ? 0
+                                  : costs_.pack_us + (costs_.pack_factor + costs_.pack_beyond_l2_factor * beyond_l2) *
+                                                         memory_us(packed_bytes, gpu_);
+    const double bytes =
+        compulsory_bytes(problem_) -
+        std::min(costs_.packed_from_l2_share * (1 - beyond_l2) * packed_bytes, compulsory_bytes(problem_));
+    const double summing_us =
+        shape_.sums_separately ? costs_.separate_sum_factor * split_sums_us(problem_, shape_.runs_per_tile(), gpu_) : 0;
+    return costs_.fixed_us + (shape_.cluster_blocks > 1 ? costs_.cluster_us : 0) + packing_us + summing_us +
+           cycles_to_us(reducing_cycles(), gpu_) +
+           overlapped({cycles_to_us(busiest_processor_cycles(), gpu_), cycles_to_us(device_cycles(), gpu_),
+                       costs_.memory_factor * memory_us(bytes, gpu_)});
+  }
+
+ private:
+  double wgmmas() const { return (shape_.splits_f32 ? 3 : 1) * 4.0 * kernel_.tile_x / kernels::group_rows; }
+  double tensor_cycles() const { return wgmmas() * kernel_.tile_y / 2; }
+  double shared_read_cycles() const { return wgmmas() * (16 + kernel_.tile_y / 4.0); }
+  double tile_sums() const { return kernel_.tile_x * kernel_.tile_y; }
+
+  /// What one step fetches of an operand, with extra for what slows the fetching.
+  double step_bytes(const OrientedOperand& operand, Feed feed, int tile) const {
+    const double rows = std::min<double>(real(operand.extent), tile);
+    const double bytes = rows * real(problem_.k) / real(shape_.steps) * oriented_.element_size;
+    if (feed == Feed::packed) return bytes;
+    const bool is_unaligned = operand.layout.ld * oriented_.element_size % 128 != 0;
+    const bool is_narrow = !operand.k_major && tile * oriented_.element_size % 128 != 0;
+    return bytes *
+           (1 + (is_unaligned ? costs_.unaligned_line_penalty : 0) + (is_narrow ? costs_.narrow_line_penalty : 0));
+  }
+  double x_bytes() const { return step_bytes(oriented_.x, shape_.feed_x, kernel_.tile_x); }
+  double y_bytes() const { return step_bytes(oriented_.y, shape_.feed_y, kernel_.tile_y); }
+
+  double building_cycles() const {
+    const auto of = [&](const OrientedOperand& operand, Feed feed, int stage_bytes) {
+      const double elements =
+          feed == Feed::threads ? stage_bytes / real(kernels::group_threads * oriented_.element_size) : 0;
+      return elements * ((shape_.splits_f32 ? costs_.convert_cycles_per_element : 0) +
+                         costs_.load_cycles_per_vector / operand.vector);
+    };
+    return of(oriented_.x, shape_.feed_x, shape_.x_bytes.stage) + of(oriented_.y, shape_.feed_y, shape_.y_bytes.stage);
+  }
+
+  double storing_cycles() const {
+    const int columns = kernels::columns_per_owner(kernel_.tile_y, kernel_.splits);
+    const double elements = kernel_.tile_x * columns;
+    if (shape_.store == Store::registers) {
+      return costs_.tile_cycles + elements * costs_.register_store_cycles_per_element *
+                                      (oriented_.d_x_contiguous ? 1 : costs_.swapped_register_store_factor);
+    }
+    const bool by_tma = shape_.store == Store::tma;
+    const int slabs =
+        columns / kernels::Slab::of(by_tma ? oriented_.element_size : 4, columns, oriented_.d_x_contiguous).columns;
+    const double per_element = by_tma ? oriented_.element_size * costs_.tma_store_cycles_per_byte
+                                      : costs_.thread_store_cycles_per_element +
+                                            costs_.thread_store_cycles_per_vector / std::min(oriented_.d_vector, 4);
+    return costs_.tile_cycles + slabs * costs_.slab_cycles + elements * per_element;
+  }
+
+  double reducing_cycles() const {
+    if (kernel_.splits > 1) return costs_.reduction_cycles + tile_sums() * costs_.reduction_cycles_per_sum;
+    if (!shape_.streams_k || shape_.sums_separately) return 0;
+    return costs_.stream_cycles + tile_sums() * costs_.stream_cycles_per_sum *
+                                      std::ceil(real(shape_.steps) / real(shape_.streamed_steps_per_cluster));
+  }
+
+  double busiest_processor_cycles() const {
+    const double blocks =
+        std::ceil(real(shape_.clusters * shape_.cluster_blocks) / usable_processors(shape_.cluster_blocks, gpu_));
+    const double rounds = std::ceil(blocks / kernel_.blocks_per_processor);
+    const double building = building_cycles();
+    const double busy = overlapped(
+        {costs_.tensor_factor * tensor_cycles(),
+         costs_.shared_read_factor * shared_read_cycles() + costs_.shared_write_cycles_per_byte * shape_.stage_bytes(),
+         costs_.arriving_cycles_per_byte * (x_bytes() + y_bytes()), building});
+    const double promotions = shape_.splits_f32 ? real(kernels::step_depth) / shape_.promote_depth() : 0;
+    const double multiplying = costs_.step_overhead_cycles +
+                               std::max(tensor_cycles(), shared_read_cycles()) / kernel_.groups +
+                               promotions * (costs_.promote_cycles + costs_.promote_cycles_per_column * kernel_.tile_y);
+    const double loading = kernel_.loaders > 0 ? costs_.loader_latency_cycles + costs_.loader_serial_factor * building
+                                               : costs_.stage_round_trip_cycles;
+    const double serial =
+        std::max(multiplying, loading / (kernel_.loaders > 0 ? kernel_.loaders : shape_.stages_that_fit));
+    const double looping = real(shape_.steps_of_busiest) * overlapped({blocks * busy, rounds * serial});
+
+    const double tiles =
+        std::ceil(real(shape_.steps_of_busiest) / real(divide_rounding_up(shape_.steps, kernel_.splits)));
+    const bool stores_hide = kernel_.teams > 1 || kernel_.blocks_per_processor > 1;
+    const double earlier_stores = (tiles * blocks - 1) * storing_cycles();
+    const double first_load =
+        costs_.first_load_share *
+        (kernel_.loaders > 0 ? building : costs_.arriving_cycles_per_byte * (x_bytes() + y_bytes()));
+    return rounds * first_load + costs_.last_store_share * storing_cycles() +
+           (stores_hide ? overlapped({looping + costs_.hidden_store_share * earlier_stores, earlier_stores / 2})
+                        : looping + earlier_stores);
+  }
+
+  /// L2's bandwidth and the power limit.
+  double device_cycles() const {
+    const double steps =
+        real(shape_.cluster_tiles * shape_.steps) * kernel_.cluster_x * kernel_.cluster_y / gpu_.processor_count;
+    const double l2_bytes = x_bytes() * (kernel_.cluster_y > 1 ? costs_.multicast_share : 1) +
+                            y_bytes() * (kernel_.cluster_x > 1 ? costs_.multicast_share : 1);
+    double penalty =
+        1 + (kernel_.splits > 1 ? costs_.l2_split_penalty : 0) + (kernel_.loaders > 0 ? costs_.l2_loader_penalty : 0);
+    if (shape_.streams_k) {
+      const bool is_even = kernel_.streaming == static_cast<int>(Streaming::even);
+      penalty += (is_even ? costs_.l2_even_stream_penalty : costs_.l2_stream_penalty) * real(shape_.streamed_tiles) /
+                 real(shape_.cluster_tiles);
+    }
+    const double energy = costs_.tensor_energy * tensor_cycles() + costs_.shared_energy * shared_read_cycles() +
+                          costs_.l2_energy_per_byte * l2_bytes;
+    return steps * overlapped({costs_.l2_cycles_per_byte * l2_bytes * penalty, energy});
+  }
+
+  const HopperCosts& costs_ = hopper_costs;
+  const HopperKernel& kernel_;
+  const Problem& problem_;
+  const DeviceInfo& gpu_;
+  HopperShape shape_;
+  const Orientation& oriented_;
+};
+
+}  // namespace
 
 double estimate_us(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
-  using kernels::Feed;
-  const HopperShape shape(kernel, problem, gpu);
-  const Orientation& o = shape.oriented;
-  const double products = shape.splits_f32 ? 3 : 1;
-  const double wgmmas = products * 4 * kernel.tile_x / 64;
-  const double tensor = wgmmas * kernel.tile_y / 2;
-  const double shared = wgmmas * (16 + kernel.tile_y / 4.0) + shape.stage_bytes() / 256.0;
-  const auto fill = [](std::int64_t extent, int tile) { return std::min(1.0, real(extent) / tile); };
-  const double k_fill = real(problem.k) / real(shape.steps * 64);
-  const double xb = shape.x_bytes.stage * fill(o.x.extent, kernel.tile_x) * k_fill;
-  const double yb = shape.y_bytes.stage * fill(o.y.extent, kernel.tile_y) * k_fill;
-  const auto alu = [&](Feed feed, const OrientedOperand& op, int bytes) {
-    return feed != Feed::threads ? 0 : bytes / 128.0 / o.element_size * ((shape.splits_f32 ? 6 : 0) + 7.0 / op.vector);
-  };
-  const double converting = alu(shape.feed_x, o.x, shape.x_bytes.stage) + alu(shape.feed_y, o.y, shape.y_bytes.stage);
-  const double blocks = real(shape.clusters * shape.cluster_blocks);
-  const double on_sm = std::ceil(blocks / (shape.cluster_blocks > 2 ? 128 : gpu.processor_count));
-  const double rounds = std::ceil(on_sm / kernel.blocks_per_processor);
-  const double busy = overlapped({tensor, shared * 0.8, (xb + yb) / 60, converting * 1.2});
-  const double wait = std::max(
-      {kernel.loaders > 0 ? (1100 + 2 * converting) / kernel.loaders : 0, 1200.0 / shape.stages,
-       (shape.splits_f32 ? 64.0 / shape.promote_depth() * (120 + kernel.tile_y) : 60) + tensor / kernel.groups});
-  const double tiles = real(shape.steps_of_busiest) / real(divide_rounding_up(shape.steps, kernel.splits));
-  const double elements = kernel.tile_x * kernel.tile_y / static_cast<double>(kernel.splits);
-  const double storing = shape.store == kernels::Store::tma       ? 300 + elements * o.element_size / 50
-                         : shape.store == kernels::Store::threads ? 300 + elements * (0.08 + 0.1 / o.d_vector)
-                                                                  : elements / 6;
-  const bool hidden = kernel.teams > 1 || kernel.blocks_per_processor > 1;
-  double cycles = std::max(real(shape.steps_of_busiest) * std::max(on_sm * busy, rounds * wait), 0.0);
-  cycles = hidden ? overlapped({cycles, tiles * storing * on_sm / 2}) + storing : cycles + tiles * storing * rounds;
-  cycles += 1200 + converting * 2 + (kernel.splits > 1 ? 500 + kernel.tile_x * kernel.tile_y * 4 / 30.0 : 0);
-  if (kernel.streams_k != 0)
-    cycles += 1500 + kernel.tile_x * kernel.tile_y * 4 / 30.0 *
-                         (1 + real(shape.steps) / real(shape.streamed_steps_per_cluster));
-  const double all_steps = real(shape.cluster_tiles * shape.steps) * kernel.cluster_x * kernel.cluster_y;
-  const double l2 = all_steps * (xb / kernel.cluster_y + yb / kernel.cluster_x) / (36 * gpu.processor_count);
-  const double packed = real(shape.x_records()) * shape.x_bytes.stage + real(shape.y_records()) * shape.y_bytes.stage;
-  const double pack_us = packed > 0 ? kernel_gap_us + 1.2 + memory_us(packed * (packed > 2e7 ? 2 : 1.2), gpu) : 0;
-  const double main_bytes =
-      compulsory_bytes(problem) - (packed < 2e7 ? std::min(packed, compulsory_bytes(problem)) : 0);
-  return kernel_gap_us + pack_us + (shape.cluster_blocks > 1 ? 0.1 : 0) +
-         overlapped({cycles_to_us(cycles * 1.1, gpu), cycles_to_us(l2, gpu), memory_us(main_bytes, gpu)});
+  return HopperModel(kernel, problem, gpu).total_us();
 }
 
 }  // namespace gpuperf::gemm

@@ -28,7 +28,7 @@ Obstacle obstacle_in_tile(const HopperKernel& kernel, const HopperShape& shape) 
     return "f32 takes 64 rows to a warpgroup";
   if (shape.sum_registers + multiplier_spare_registers > shape.register_limit)
     return "more sums than a thread has registers";
-  if (shape.stages < 2 || (shape.stages <= kernel.loaders && shape.steps_of_busiest > shape.stages))
+  if (shape.stages < 2 || shape.stages < std::min<std::int64_t>(kernel.loaders, shape.steps_of_busiest))
     return "too few stages fit";
   if (shape.store == Store::tma && (shape.oriented.reads_c() || !shape.oriented.d_lines_aligned)) {
     return "the copy engine stores only an aligned D, with beta 0";
@@ -52,13 +52,17 @@ Obstacle obstacle_in_schedule(const HopperKernel& kernel, const HopperShape& sha
   if ((kernel.loaders > 0) != (shape.feed_x == Feed::threads || shape.feed_y == Feed::threads))
     return "loaders do not match the feeds";
   if (kernel.splits > shape.steps) return "k is too short for that many splits";
-  if ((kernel.splits > 1 ? 1 : 0) + kernel.streams_k + kernel.teams > 2)
+  if ((kernel.splits > 1 ? 1 : 0) + (shape.streams_k ? 1 : 0) + kernel.teams > 2)
     return "split-K, stream-K and teams exclude each other";
   if (multicast_blocks > 1 && (kernel.splits > 1 || kernel.loaders > 0))
     return "multicast excludes split-K and loaders";
   if (kernel.cluster_x > 1 && kernel.tile_y % 16 != 0) return "the tile cannot be halved for multicast";
-  if (kernel.streams_k != 0 && multicast_blocks > 2) return "stream-K takes clusters of at most two";
-  if (shape.cluster_tiles > max_blocks / (shape.cluster_blocks * shape.steps)) return "too many blocks";
+  if (shape.streams_k && multicast_blocks > 2) return "stream-K takes clusters of at most two";
+  if (shape.sums_separately && (kernel.swap != 0 || shape.store != Store::registers ||
+                                shape.cluster_tiles * 2 > shape.clusters || shape.steps < 2)) {
+    return "a separate sum is for a few long tiles, not swapped, stored from registers";
+  }
+  if (shape.cluster_tiles > max_blocks / (shape.cluster_blocks * 2 * shape.steps)) return "too many blocks";
   if (shape.x_records() * shape.x_bytes.record + shape.y_records() * shape.y_bytes.record > most_packed_bytes) {
     return "the packed operands need too much workspace";
   }
@@ -97,10 +101,13 @@ std::string hopper_source(const HopperKernel& kernel, const HopperShape& shape) 
   source.constant("groups", kernel.groups).constant("teams", kernel.teams);
   source.member(feed_member("feed_x", shape.feed_x)).member(feed_member("feed_y", shape.feed_y));
   source.constant("loaders", kernel.loaders)
+      .constant("drivers", shape.drivers)
       .constant("loader_registers", shape.register_limit - loader_spare_registers);
   source.member(fmt::format("static constexpr auto store = static_cast<Store>({});", kernel.store))
       .constant("slabs", shape.slabs);
-  source.constant("splits", kernel.splits).flag("streams_k", kernel.streams_k != 0);
+  source.constant("splits", kernel.splits)
+      .flag("streams_k", shape.streams_k)
+      .flag("sums_separately", shape.sums_separately);
   source.flag("may_multicast", kernel.splits == 1 && kernel.loaders == 0);
   if (shape.splits_f32) source.constant("promote_depth", shape.promote_depth());
   source.member(wgmma_member(kernel, shape));
@@ -150,9 +157,10 @@ void lay_out_workspace(const HopperKernel& kernel, const HopperShape& shape, Pla
   };
   plan.arguments.x = packed_operand(shape.x_records(), shape.tiles_x, shape.x_bytes.record);
   plan.arguments.y = packed_operand(shape.y_records(), shape.tiles_y, shape.y_bytes.record);
-  const std::int64_t streaming_blocks = kernel.streams_k * shape.clusters * shape.cluster_blocks;
+  const std::int64_t streaming_blocks =
+      shape.streams_k && !shape.sums_separately ? shape.clusters * shape.cluster_blocks : 0;
   plan.arguments.flags_offset = reserve(streaming_blocks * kernel.groups * 4 * 8);
-  plan.arguments.partials_offset = reserve(streaming_blocks * kernel.tile_x * kernel.tile_y * 4);
+  plan.arguments.gemm.partials_offset = reserve(streaming_blocks * kernel.tile_x * kernel.tile_y * 4);
 }
 
 /// A scaled element of 2^n is split with a relative error of up to 2^(-25-n). Each operand may use a quarter of the
@@ -182,7 +190,7 @@ Plan plan(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& 
   const Orientation& oriented = shape.oriented;
   Plan plan = start_plan(oriented, kernel.tile_x * kernel.cluster_x, kernel.tile_y * kernel.cluster_y, kernel.band);
   kernels::HopperArguments& arguments = plan.arguments;
-  arguments.gemm.trigger = kernel.trigger;
+  arguments.gemm.handover = static_cast<kernels::Handover>(kernel.handover);
   arguments.steps = kernels::Divisor::of(static_cast<kernels::u32>(shape.steps));
   arguments.least_split_log2 = least_split_log2(problem.k);
   arguments.stages = shape.stages;
@@ -191,6 +199,7 @@ Plan plan(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& 
   arguments.clusters = static_cast<kernels::u32>(shape.clusters);
   arguments.streamed_tiles = static_cast<kernels::u32>(shape.streamed_tiles);
   arguments.streamed_steps_per_cluster = static_cast<kernels::u32>(shape.streamed_steps_per_cluster);
+  arguments.streamed_steps_per_tile = kernels::Divisor::of(static_cast<kernels::u32>(shape.streamed_steps_per_tile));
   lay_out_workspace(kernel, shape, plan);
   if (shape.feed_x == Feed::tma) plan.x_boxes = operand_boxes(oriented.x, problem.k, kernel.tile_x, kernel.cluster_y);
   if (shape.feed_y == Feed::tma) plan.y_boxes = operand_boxes(oriented.y, problem.k, kernel.tile_y, kernel.cluster_x);
@@ -202,6 +211,7 @@ Plan plan(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& 
                             .threads = static_cast<unsigned>(shape.threads),
                             .shared_bytes = static_cast<unsigned>(shape.shared_bytes()),
                             .cluster_blocks = static_cast<unsigned>(shape.cluster_blocks)}});
+  if (shape.sums_separately) add_split_sums(plan, oriented, static_cast<int>(shape.runs_per_tile()));
   return plan;
 }
 

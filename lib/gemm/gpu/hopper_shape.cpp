@@ -1,6 +1,7 @@
 #include "gemm/gpu/hopper_shape.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/integers.hpp"
 
@@ -27,8 +28,12 @@ HopperShape::HopperShape(const HopperKernel& kernel, const Problem& problem, con
       feed_y(static_cast<kernels::Feed>(kernel.feed_y)),
       store(static_cast<kernels::Store>(kernel.store)),
       splits_f32(problem.type == Type::sgemm),
+      streams_k(kernel.streaming != 0),
+      sums_separately(kernel.streaming == static_cast<int>(Streaming::separate_sum)),
       multipliers(kernel.groups * kernel.teams),
-      threads(multipliers * kernels::group_threads + std::max(kernel.loaders * kernels::group_threads, 32)),
+      drivers(kernel.blocks_per_processor == 1 ? 4 : 2),
+      threads(multipliers * kernels::group_threads +
+              (kernel.loaders > 0 ? kernel.loaders * kernels::group_threads : drivers * 32)),
       register_limit(registers_per_thread(threads / 32 * kernel.blocks_per_processor)),
       sum_registers(kernel.tile_x * kernel.tile_y / (kernel.groups * kernels::group_threads) * (splits_f32 ? 2 : 1)),
       x_bytes(kernels::OperandBytes::of(oriented.element_size, kernel.tile_x, oriented.x.k_major)),
@@ -44,13 +49,9 @@ HopperShape::HopperShape(const HopperKernel& kernel, const Problem& problem, con
   const std::int64_t resident = std::max(gpu.processor_count * kernel.blocks_per_processor / cluster_blocks, 1);
   clusters = std::max<std::int64_t>(is_persistent ? std::min(cluster_tiles, resident) : cluster_tiles, 1);
   steps_of_busiest = divide_rounding_up(cluster_tiles, clusters) * divide_rounding_up(steps, kernel.splits);
-  if (kernel.streams_k != 0) {
-    constexpr std::int64_t fewest_streamed_steps = 4;
+  if (streams_k) {
     clusters = resident;
-    // With a whole wave among them, each tile has at most two clusters.
-    streamed_tiles = std::min(cluster_tiles, cluster_tiles % resident + resident);
-    streamed_steps_per_cluster = std::max(divide_rounding_up(streamed_tiles * steps, resident), fewest_streamed_steps);
-    steps_of_busiest = streamed_steps_per_cluster + (cluster_tiles - streamed_tiles) / resident * steps;
+    plan_streaming(static_cast<Streaming>(kernel.streaming));
   }
 
   constexpr int reserved_per_block = 1024;
@@ -60,8 +61,30 @@ HopperShape::HopperShape(const HopperKernel& kernel, const Problem& problem, con
   fixed_shared_bytes =
       kernels::SharedLayout::of(kernel.tile_x, kernel.tile_y, kernel.splits, slabs * multipliers).stages;
   stages_that_fit = std::min((shared_per_block - fixed_shared_bytes) / stage_bytes(), kernels::max_stages);
-  const int wanted = kernel.stages > 0 ? std::min(kernel.stages, stages_that_fit) : stages_that_fit;
+  // Loads in flight live in the L1 cache, which is what shared memory leaves over.
+  const int usual = kernel.loaders > 0 ? std::max(kernel.loaders, 2) : kernels::max_stages;
+  const int wanted = std::min(kernel.stages > 0 ? kernel.stages : usual, stages_that_fit);
   stages = static_cast<int>(std::min<std::int64_t>(wanted, std::max<std::int64_t>(steps_of_busiest, 2)));
+}
+
+void HopperShape::plan_streaming(Streaming streaming) {
+  // The finishing cluster adds the other runs one after another, each of which takes as long as a few steps.
+  const auto shortest_run =
+      sums_separately ? 2 : static_cast<std::int64_t>(std::ceil(std::sqrt(2 * static_cast<double>(steps) + 1)));
+  const std::int64_t left_over = cluster_tiles % clusters;
+  if (streaming == Streaming::even) {
+    // With a whole wave among them, each tile has at most two clusters.
+    streamed_tiles = std::min(cluster_tiles, left_over + clusters);
+    streamed_steps_per_cluster = std::max(divide_rounding_up(streamed_tiles * steps, clusters), shortest_run);
+    streamed_steps_per_tile = steps;
+  } else {
+    streamed_tiles = left_over;
+    const std::int64_t runs = clusters / std::max<std::int64_t>(left_over, 1);
+    streamed_steps_per_cluster =
+        std::max(divide_rounding_up(steps, runs), std::min(shortest_run, divide_rounding_up(steps, 2)));
+    streamed_steps_per_tile = round_up(steps, streamed_steps_per_cluster);
+  }
+  steps_of_busiest = streamed_steps_per_cluster + (cluster_tiles - streamed_tiles) / clusters * steps;
 }
 
 std::int64_t HopperShape::x_records() const {
@@ -80,7 +103,7 @@ int HopperShape::share_registers(const OrientedOperand& operand, const kernels::
 int HopperShape::promote_depth() const {
   // Rounding toward zero biases a sum of like signs by about a quarter of a unit in the last place for each 16 of k.
   // Plain f32 is itself that accurate only while k is short.
-  if (oriented.problem.k < 256) return 16;
+  if (oriented.problem.k < 128) return 16;
   return oriented.problem.k < 1024 ? 32 : 64;
 }
 

@@ -13,7 +13,10 @@ struct HopperShape {
   kernels::Feed feed_y;
   kernels::Store store;
   bool splits_f32;
+  bool streams_k;
+  bool sums_separately;
   int multipliers;  ///< Warpgroups.
+  int drivers;      ///< Warps that drive the copy engine, if there are no loaders. They cost no registers up to these.
   int threads;
   int register_limit;
   int sum_registers;
@@ -30,9 +33,11 @@ struct HopperShape {
   std::int64_t cluster_tiles;
   std::int64_t clusters;  ///< In the grid.
   std::int64_t streamed_tiles = 0;
+  std::int64_t streamed_steps_per_tile = 1;  ///< Its steps, and any that round them up to whole runs.
   std::int64_t streamed_steps_per_cluster = 0;
   std::int64_t steps_of_busiest;
 
+  std::int64_t runs_per_tile() const { return streams_k ? streamed_steps_per_tile / streamed_steps_per_cluster : 1; }
   int stage_bytes() const { return x_bytes.stage + y_bytes.stage; }
   int shared_bytes() const { return fixed_shared_bytes + stages * stage_bytes(); }
   std::int64_t x_records() const;
@@ -41,6 +46,9 @@ struct HopperShape {
   int share_registers(const OrientedOperand& operand, const kernels::OperandBytes& bytes) const;
   /// The k that the tensor cores sum before their result is added in f32.
   int promote_depth() const;
+
+ private:
+  void plan_streaming(Streaming streaming);
 };
 
 }  // namespace gpuperf::gemm

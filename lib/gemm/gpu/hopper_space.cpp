@@ -29,13 +29,15 @@ class HopperProposer {
     };
     constexpr auto all_rows =
         std::to_array<Rows>({{64, 1, 1}, {128, 2, 1}, {192, 3, 1}, {256, 2, 1}, {64, 1, 2}, {128, 1, 2}});
-    constexpr auto all_columns = std::to_array({8, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 192, 224, 256});
+    constexpr auto all_columns =
+        std::to_array({8, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256});
     for (const Rows rows : all_rows) {
       if (rows.tile - kernels::group_rows >= oriented_.x.extent) continue;
       std::int64_t fewest_tiles = std::numeric_limits<std::int64_t>::max();
       for (const int columns : all_columns) {
         // Unless Y is k-major, lines narrower than 64 bytes slow the copy engine.
         if (!oriented_.y.k_major && columns > 48 && columns % 32 != 0) continue;
+        if (columns > 160 && columns % 32 != 0 && steps_ < 16) continue;  // these store in narrow slabs
         const std::int64_t tiles = oriented_.tile_count(rows.tile, columns);
         if (tiles == fewest_tiles) continue;  // a narrower tile covers D as well
         fewest_tiles = tiles;
@@ -57,7 +59,8 @@ class HopperProposer {
     if (tiles > 2 * gpu_.processor_count && rows * columns < 128 * 64 && !is_narrow_problem) return false;
     if (tiles > 8 * gpu_.processor_count && steps_ > 8 && rows * columns < 128 * 96 && !is_narrow_problem) return false;
     if (rows > 2 * kernels::group_rows && (columns < 64 || tiles * 3 < gpu_.processor_count)) return false;
-    const std::int64_t most_blocks = tiles * std::clamp<std::int64_t>(steps_ / 2, 1, 8);
+    const std::int64_t most_blocks =
+        tiles * std::max({std::min<std::int64_t>(steps_ / 2, 8), steps_ / 8, std::int64_t{1}});
     return rows * columns <= 64 * 16 || most_blocks * 3 >= gpu_.processor_count;
   }
 
@@ -75,12 +78,17 @@ class HopperProposer {
       if (even_owners && blocks <= most_blocks && fills(blocks)) propose_feeds(kernel, blocks);
     }
     kernel.splits = 1;
-    kernel.streams_k = 1;
     const double idle_share = 1 - real(tiles) / real(round_up(tiles, processors));
-    const bool is_long = tiles * steps_ >= 16 * processors && steps_ >= 16;
-    const bool is_full_tile = kernel.tile_y % 64 == 0 && kernel.tile_x * kernel.tile_y >= 128 * 128;
-    if (is_long && idle_share > 0.06 && (is_full_tile || kernel.tile_y >= oriented_.y.extent))
+    const bool is_large_tile = kernel.tile_x * kernel.tile_y >= 128 * 96 || kernel.tile_y >= oriented_.y.extent;
+    if (tiles * 3 <= processors && tiles * steps_ >= 3 * processors && steps_ >= 24 && !oriented_.swapped &&
+        kernel.tile_y % 64 == 0) {
+      kernel.streaming = static_cast<int>(Streaming::separate_sum);
       propose_feeds(kernel, processors);
+    }
+    if (tiles * steps_ < 12 * processors || steps_ < 16 || idle_share < 0.06 || !is_large_tile) return;
+    const bool can_cut_in_step = tiles % processors * 2 <= processors;
+    kernel.streaming = static_cast<int>(can_cut_in_step ? Streaming::in_step : Streaming::even);
+    if (can_cut_in_step || kernel.tile_y % 128 == 0) propose_feeds(kernel, processors);
   }
 
   /// `uses` is how many tiles of D need each of the operand's tiles.
@@ -118,7 +126,8 @@ class HopperProposer {
     const int columns = kernels::columns_per_owner(kernel.tile_y, kernel.splits);
     if (columns > 16 || blocks > resident) add(kernel);
     kernel.store = static_cast<int>(Store::registers);
-    if (columns <= 32 || (oriented_.element_size == 4 && kernel.loaders > 0)) add(kernel);
+    const bool is_split_f32 = oriented_.element_size == 4 && kernel.loaders > 0;
+    if (columns <= 32 || is_split_f32 || kernel.streaming == static_cast<int>(Streaming::separate_sum)) add(kernel);
   }
 
   /// Large tiles start with the multicast that saves the most traffic without adding a wave.
@@ -153,21 +162,26 @@ std::vector<HopperKernel> propose_hopper(const Problem& problem, const DeviceInf
 std::vector<HopperKernel> variations(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
   const HopperShape shape(kernel, problem, gpu);
   std::vector<HopperKernel> kernels;
-  vary(kernels, kernel, &HopperKernel::trigger, {0, 1, 2});
+  vary(kernels, kernel, &HopperKernel::handover, {0, 1, 2});
   if (shape.tiles_x > 1) vary(kernels, kernel, &HopperKernel::cluster_x, {3 - kernel.cluster_x});
   if (shape.tiles_y > 1) vary(kernels, kernel, &HopperKernel::cluster_y, {3 - kernel.cluster_y});
   if (kernel.cluster_x != kernel.cluster_y) {
     kernels.push_back(kernel);
     std::swap(kernels.back().cluster_x, kernels.back().cluster_y);
   }
-  if (shape.cluster_tiles > shape.clusters && shape.tiles_x > 2 && shape.tiles_y > 2) {
-    vary(kernels, kernel, &HopperKernel::band, {1, 4, 16, 1024});
+  // In a single wave too, the order decides which tiles share a cluster of processors and its path to L2.
+  if (shape.tiles_x > 2 && shape.tiles_y > 2 && shape.steps_of_busiest > 4) {
+    vary(kernels, kernel, &HopperKernel::band, {1, 4, 1024});
   }
   // With half the shared memory, the next call's block can set itself up beside this one.
   const int half =
       (static_cast<int>(gpu.shared_bytes_per_block) / 2 - 1024 - shape.fixed_shared_bytes) / shape.stage_bytes();
-  if (half >= 2 && half < shape.stages) vary(kernels, kernel, &HopperKernel::stages, {half});
-  if (shape.stages > 4) vary(kernels, kernel, &HopperKernel::stages, {4});
+  if (half >= 3 && half < shape.stages && (shape.steps_of_busiest < 32 || shape.cluster_blocks > 2))
+    vary(kernels, kernel, &HopperKernel::stages, {half});
+  if (kernel.loaders > 0 && shape.stages < shape.stages_that_fit)
+    vary(kernels, kernel, &HopperKernel::stages, {2 * shape.stages});
+  if (shape.streams_k && !shape.sums_separately)
+    vary(kernels, kernel, &HopperKernel::streaming, {3 - kernel.streaming});
   return kernels;
 }
 

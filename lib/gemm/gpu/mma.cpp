@@ -8,6 +8,15 @@
 namespace gpuperf::gemm {
 namespace {
 
+constexpr LoopingCosts mma_costs{.fixed_us = 1.59,
+                                 .block_start_cycles = 40.6,
+                                 .load_latency_cycles = 496,
+                                 .busy_factor = 1.12,
+                                 .serial_factor = 1.35,
+                                 .closing_factor = 1.06,
+                                 .l2_bytes_per_processor_cycle = 25.1,
+                                 .memory_factor = 1};
+
 /// What follows from an mma kernel's parameters.
 struct MmaShape {
   MmaShape(const MmaKernel& kernel, const Problem& problem)
@@ -47,7 +56,6 @@ Obstacle obstacle(const MmaKernel& kernel, const Problem& problem, const DeviceI
 Plan plan(const MmaKernel& kernel, const Problem& problem, const DeviceInfo& /*gpu*/) {
   const MmaShape shape(kernel, problem);
   Plan plan = start_plan(shape.oriented, kernel.tile_x, kernel.tile_y, kernel.band);
-  plan.arguments.gemm.trigger = kernel.trigger;
   SourceWriter source(shape.oriented, kernel.tile_x, kernel.tile_y);
   source.constant("warps_x", kernel.warps_x).constant("warps_y", kernel.warps_y);
   source.constant("stages", kernel.stages).flag("splits_k", kernel.splits > 1);
@@ -76,12 +84,12 @@ double estimate_us(const MmaKernel& kernel, const Problem& problem, const Device
        .resident_blocks = resident_blocks(shape.threads, 50 + 1.4 * shape.sum_registers, shape.shared_bytes, gpu),
        .trips = real(divide_rounding_up(shape.steps, kernel.splits)),
        .busy_cycles_per_trip = busy_cycles,
-       .latency_cycles_per_trip =
-           is_synchronous ? 1500 + busy_cycles : overlapped({1000.0 / (kernel.stages - 1), busy_cycles + 200}),
+       .waits_per_trip = is_synchronous ? 2 : 1.0 / (kernel.stages - 1),
+       .serial_cycles_per_trip = busy_cycles,
        .closing_cycles = kernel.tile_x * kernel.tile_y / 6.0 + 200,
        .l2_bytes = real(shape.tiles) * real(shape.steps) * (kernel.tile_x + kernel.tile_y) * 128,
        .splits = kernel.splits},
-      problem, gpu);
+      mma_costs, problem, gpu);
 }
 
 std::vector<MmaKernel> propose_mma(const Problem& problem, const DeviceInfo& gpu) {
@@ -115,7 +123,6 @@ std::vector<MmaKernel> propose_mma(const Problem& problem, const DeviceInfo& gpu
 std::vector<MmaKernel> variations(const MmaKernel& kernel, const Problem& /*problem*/, const DeviceInfo& /*gpu*/) {
   std::vector<MmaKernel> kernels;
   vary(kernels, kernel, &MmaKernel::band, {1, 16});
-  vary(kernels, kernel, &MmaKernel::trigger, {0, 1, 2});
   return kernels;
 }
 

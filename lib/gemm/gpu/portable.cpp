@@ -8,6 +8,15 @@
 namespace gpuperf::gemm {
 namespace {
 
+constexpr LoopingCosts portable_costs{.fixed_us = 0.84,
+                                      .block_start_cycles = 37.9,
+                                      .load_latency_cycles = 1900,
+                                      .busy_factor = 1.75,
+                                      .serial_factor = 1.15,
+                                      .closing_factor = 1.32,
+                                      .l2_bytes_per_processor_cycle = 7.3,
+                                      .memory_factor = 1.2};
+
 /// What follows from a portable kernel's parameters.
 struct PortableShape {
   PortableShape(const PortableKernel& kernel, const Problem& problem)
@@ -60,7 +69,6 @@ Plan plan(const PortableKernel& kernel, const Problem& problem, const DeviceInfo
   const auto starts =
       static_cast<unsigned>(std::clamp<std::int64_t>(shape.steps / kernel.splits, 1, std::max(kernel.stagger, 1)));
   plan.arguments.gemm.stagger_mask = std::bit_floor(starts) - 1;
-  plan.arguments.gemm.trigger = kernel.trigger;
   SourceWriter source(shape.oriented, shape.tile_x, shape.tile_y);
   source.constant("thread_x", kernel.thread_x).constant("thread_y", kernel.thread_y);
   source.constant("lanes_x", kernel.lanes_x).constant("lanes_y", kernel.lanes_y).constant("lanes_k", kernel.lanes_k);
@@ -97,12 +105,13 @@ double estimate_us(const PortableKernel& kernel, const Problem& problem, const D
        .resident_blocks =
            resident_blocks(shape.threads, 48 + sums * shape.sum_bytes / 3.2, real(shape.shared_bytes), gpu),
        .trips = trips,
-       .busy_cycles_per_trip = instructions * issue_share * 1.15,
-       .latency_cycles_per_trip = overlapped({900, instructions * 1.5}),
+       .busy_cycles_per_trip = instructions * issue_share,
+       .waits_per_trip = 1,
+       .serial_cycles_per_trip = instructions,
        .closing_cycles = (sums * (3 + 10.0 / std::min(kernel.vector, oriented.d_vector)) + 80) * issue_share,
        .l2_bytes = real(shape.tiles) * real(problem.k) * (shape.tile_x + shape.tile_y) * oriented.element_size,
        .splits = kernel.splits},
-      problem, gpu);
+      portable_costs, problem, gpu);
 }
 
 std::vector<PortableKernel> propose_portable(const Problem& problem, const DeviceInfo& gpu) {
@@ -139,7 +148,6 @@ std::vector<PortableKernel> variations(const PortableKernel& kernel, const Probl
                                        const DeviceInfo& /*gpu*/) {
   std::vector<PortableKernel> kernels;
   vary(kernels, kernel, &PortableKernel::band, {1});
-  vary(kernels, kernel, &PortableKernel::trigger, {0, 1, 2});
   return kernels;
 }
 
