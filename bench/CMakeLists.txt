@@ -1,3 +1,4 @@
 # Benchmark programs; `make bench` runs each one whose name starts with bench_, with no arguments.
 gpuperf_add_program(bench_cpu_gemm cpu_gemm.cpp)
 gpuperf_add_program(bench_exch exch.cpp)
+gpuperf_add_program(gemm_errors gemm_errors.cpp)

@@ -67,14 +67,22 @@ class Multiplier {
     Sums sums;
     multiply(work, sums);
     if constexpr (Config::sums_separately) {
-      const PartialOutput<Config> partial(args_.gemm, work.tile.batch,
-                                          work.first_step / args_.streamed_steps_per_cluster);
-      GPUPERF_UNROLL
-      for (int slice = 0; slice < slices; ++slice) {
-        store_fragment<Config>(partial, x + slice * group_rows + warp_row(), y, sums[slice]);
-      }
-      return;
-    } else if constexpr (Config::streams_k) {
+      store_run(work, x, y, sums);
+    } else {
+      reduce_and_store(work, output, x, y, sums);
+    }
+  }
+
+  GPUPERF_DEVICE void store_run(const Work& work, int x, int y, const Sums& sums) const {
+    const PartialOutput<Config> partial(args_.gemm, work.tile.batch, work.first_step / args_.streamed_steps_per_cluster);
+    GPUPERF_UNROLL
+    for (int slice = 0; slice < slices; ++slice) {
+      store_fragment<Config>(partial, x + slice * group_rows + warp_row(), y, sums[slice]);
+    }
+  }
+
+  GPUPERF_DEVICE void reduce_and_store(const Work& work, const Output<Config>& output, int x, int y, Sums& sums) {
+    if constexpr (Config::streams_k) {
       if (work.first_step > 0) return StreamReduction<Config>(args_).hand_over(sums);
       StreamReduction<Config>(args_).collect(work, sums);
     }

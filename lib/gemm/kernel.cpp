@@ -1,6 +1,7 @@
 #include "gemm/kernel.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "gemm/gpu/costs.hpp"
 #include "gemm/gpu/family_interface.hpp"
@@ -27,6 +28,14 @@ auto visit_gpu_kernel(const Kernel& kernel, const Visit& visit) {
 Plan plan_of(const Kernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
   if (problem.m == 0 || problem.n == 0 || problem.batch == 0) return {};
   return visit_gpu_kernel(kernel, [&](const auto& in_family) { return plan(in_family, problem, gpu); });
+}
+
+/// Kernels number rows and k in an int, past the end too. Only whole powers of two stop short of overflowing it.
+bool could_overflow(const Kernel& kernel, const Problem& problem) {
+  constexpr std::int64_t safely_below_limit = (std::int64_t{1} << 31) - (1 << 17);
+  if (std::max({problem.m, problem.n, problem.k}) < safely_below_limit) return false;
+  const auto* tiled = std::get_if<PortableKernel>(&kernel);
+  return !tiled || !std::has_single_bit(static_cast<std::uint64_t>(tiled->thread_x) * tiled->lanes_x * tiled->thread_y * tiled->lanes_y * tiled->depth);
 }
 
 class CpuGemm final : public Runnable {
@@ -69,6 +78,7 @@ Obstacle obstacle(const Kernel& kernel, const Problem& problem, const DeviceInfo
   const auto* for_cpu = std::get_if<cpu::CpuKernel>(&kernel);
   if ((for_cpu != nullptr) != (device.id.backend == Backend::cpu)) return "is for another kind of device";
   if (for_cpu) return cpu::can_run(*for_cpu) ? Obstacle() : "this CPU lacks its instructions";
+  if (could_overflow(kernel, problem)) return "a size is too near 2^31";
   return visit_gpu_kernel(kernel, [&](const auto& in_family) -> Obstacle {
     return is_in_range(in_family) ? obstacle(in_family, problem, device) : "a parameter is out of range";
   });

@@ -1,0 +1,120 @@
+// Runs the GPU families. `compute-sanitizer build/test_gemm "[sanitize]"` runs the part that suits it.
+
+#include <algorithm>
+
+#include "device/compile_cache.hpp"
+#include "gemm/problem_fields.hpp"
+#include "gemm/problem_text.hpp"
+#include "gemm/random_problems.hpp"
+#include "gemm/tune/referee.hpp"
+#include "support/catch.hpp"
+#include "support/gpu.hpp"
+
+namespace gpuperf::test {
+namespace {
+
+using gemm::DataKind;
+
+void precompile_cases(std::span<const KernelCase> cases, const DeviceInfo& gpu) {
+  std::vector<std::string> sources;
+  for (const auto& [problem, kernel] : cases) std::ranges::move(gemm::sources_of(kernel, problem, gpu), std::back_inserter(sources));
+  precompile(sources, gpu.architecture);
+}
+
+void check_cases(std::span<const KernelCase> cases, const DeviceInfo& gpu, std::initializer_list<DataKind> kinds) {
+  precompile_cases(cases, gpu);
+  gemm::Referee referee(gpu);
+  for (const auto& [problem, kernel] : cases) {
+    for (const DataKind kind : kinds) {
+      if (kind == DataKind::hostile && problem.type != gemm::Type::sgemm) continue;
+      INFO(gemm::to_string(problem) << " " << gemm::name_of(kernel) << " on " << gemm::name_of(kind) << " data");
+      gemm::Checker checker(referee.testbed(), problem, kind);
+      CHECK(checker.check(*referee.prepare(kernel, checker.problem())).failure == "");
+    }
+  }
+}
+
+/// The best candidate of each family for each problem.
+std::vector<KernelCase> best_of_each_family(std::initializer_list<std::string_view> problems, const DeviceInfo& gpu) {
+  std::vector<KernelCase> cases;
+  for (const std::string_view text : problems) {
+    const gemm::Problem problem = gemm::parse_problem(text);
+    std::map<std::size_t, gemm::Kernel> best;
+    for (const gemm::Kernel& kernel : gemm::candidates(problem, gpu, gemm::Math::automatic)) best.emplace(kernel.index(), kernel);
+    REQUIRE(!best.empty());
+    for (const auto& [family, kernel] : best) cases.push_back({problem, kernel});
+  }
+  return cases;
+}
+
+/// D after one call. Every buffer is an allocation of exactly its size, so that a sanitizer sees any access past one.
+std::vector<std::byte> result_in_exact_buffers(gemm::Referee& referee, const KernelCase& each, std::uint8_t workspace_byte) {
+  Device& device = referee.testbed().device;
+  const gemm::Problem& problem = each.problem;
+  const int size = gemm::element_bytes(problem.type);
+  const auto filled = [&](gemm::Extent extent, gemm::Layout layout) {
+    const std::int64_t count = (problem.batch - 1) * layout.stride + gemm::span_elements(extent, layout.ld);
+    DeviceBuffer buffer = device.allocate(count * size);
+    referee.testbed().passes.run(problem.type, kernels::FillUniform{buffer.get(), count});
+    return std::pair(std::move(buffer), count * size);
+  };
+  const auto a = filled(gemm::extent_of_a(problem), problem.a);
+  const auto b = filled(gemm::extent_of_b(problem), problem.b);
+  const auto c = filled(gemm::extent_of_d(problem), problem.c);
+  const auto d = filled(gemm::extent_of_d(problem), problem.d);
+  const auto runnable = referee.prepare(each.kernel, problem);
+  const DeviceBuffer workspace = device.allocate(runnable->workspace_bytes());
+  device.fill(workspace.get(), workspace_byte, runnable->workspace_bytes());
+  runnable->run({a.first.get(), b.first.get(), c.first.get(), d.first.get()}, workspace.get(), referee.testbed().stream);
+  std::vector<std::byte> result(d.second);
+  device.download(result.data(), d.first.get(), result.size());
+  return result;
+}
+
+template <class Family>
+constexpr std::size_t case_count = std::is_same_v<Family, gemm::HopperKernel> ? 160 : 40;
+
+}  // namespace
+
+TEMPLATE_TEST_CASE("a GPU family is right on random problems", "[gpu]", gemm::PortableKernel, gemm::DirectKernel, gemm::MmaKernel, gemm::HopperKernel) {
+  const auto gpu = gpu_or_skip();
+  if (!gpu) return;
+  const auto cases = varied_cases<TestType>(*gpu, case_count<TestType>);
+  if (cases.empty()) return report_skipped("this GPU cannot run the family");
+  check_cases(cases, *gpu, {DataKind::whole_numbers, DataKind::signed_random, DataKind::hostile});
+}
+
+TEMPLATE_TEST_CASE("a GPU family gives the same bits whatever its workspace held", "[gpu][sanitize]", gemm::PortableKernel,
+                   gemm::DirectKernel, gemm::MmaKernel, gemm::HopperKernel) {
+  const auto gpu = gpu_or_skip();
+  if (!gpu) return;
+  auto cases = varied_cases<TestType>(*gpu, case_count<TestType> / 2);
+  if (cases.empty()) return report_skipped("this GPU cannot run the family");
+  std::erase_if(cases, [](const KernelCase& each) { return each.problem.batching == gemm::Batching::pointers; });
+  precompile_cases(cases, *gpu);
+  gemm::Referee referee(*gpu);
+  for (const KernelCase& each : cases) {
+    INFO(gemm::to_string(each.problem) << " " << gemm::name_of(each.kernel));
+    CHECK((result_in_exact_buffers(referee, each, 0) == result_in_exact_buffers(referee, each, 0xFF)));
+  }
+}
+
+TEST_CASE("GPU kernels take zero sizes", "[gpu][sanitize]") {
+  const auto gpu = gpu_or_skip();
+  if (!gpu) return;
+  check_cases(best_of_each_family({"hgemm,NN,0,8,1,8", "sgemm,TN,8,0,1,8", "dgemm,NT,8,8,0,8", "hgemm,TT,33,9,2,0", "sgemm,NN,33,9,2,0,beta=2"}, *gpu),
+              *gpu, {DataKind::whole_numbers});
+}
+
+TEST_CASE("GPU kernels reach elements past 2^32", "[gpu]") {
+  const auto gpu = gpu_or_skip();
+  if (!gpu) return;
+  if (gpu->memory_bytes < std::size_t{60} << 30) return report_skipped("needs 60 GiB of GPU memory");
+  check_cases(best_of_each_family({"hgemm,NN,136,24,2,136,stride_a=4294967304,stride_b=4294967304,stride_d=4294967304",
+                                   "hgemm,TN,136,24,1,136,lda=33554432,ldb=200000000,ldd=200000000",
+                                   "sgemm,NT,136,24,1,136,lda=33554433,ldd=200000001", "hgemm,NN,2147483647,1,1,1"},
+                                  *gpu),
+              *gpu, {DataKind::whole_numbers});
+}
+
+}  // namespace gpuperf::test

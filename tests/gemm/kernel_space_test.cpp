@@ -1,0 +1,95 @@
+// What can be known of the GPU families without a GPU.
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/parallel.hpp"
+#include "gemm/check/passes.hpp"
+#include "gemm/problem_fields.hpp"
+#include "gemm/problem_text.hpp"
+#include "gemm/random_problems.hpp"
+#include "support/catch.hpp"
+#include "support/gpu.hpp"
+
+namespace gpuperf::test {
+namespace {
+
+/// Compiles on all cores. A warning, or wgmma that the assembler had to serialise, counts as a failure.
+void check_compiles(const std::vector<std::string>& sources, std::string_view architecture) {
+  std::vector<CompiledKernel> compiled(sources.size());
+  parallel_for(sources.size(), [&](std::size_t i) { compiled[i] = compile(sources[i], architecture); });
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    INFO(sources[i]);
+    CHECK_THAT(compiled[i].log, contains("registers") && !contains("arning") && !contains("serialized"));
+  }
+}
+
+template <class Family>
+std::vector<std::string> varied_sources(const DeviceInfo& gpu, std::size_t count) {
+  std::vector<std::string> sources;
+  for (const auto& [problem, kernel] : varied_cases<Family>(gpu, count)) {
+    std::ranges::move(gemm::sources_of(kernel, problem, gpu), std::back_inserter(sources));
+  }
+  REQUIRE(sources.size() >= count);
+  return sources;
+}
+
+}  // namespace
+
+TEST_CASE("every problem has candidates, whose names read back") {
+  RandomProblems problems(2, 5000);
+  for (int i = 0; i < 60; ++i) {
+    const gemm::Problem problem = problems.next();
+    INFO(gemm::to_string(problem));
+    CHECK(gemm::parse_problem(gemm::to_string(problem)) == problem);
+    const auto kernels = gemm::candidates(problem, described_h100(), gemm::Math::automatic);
+    REQUIRE(!kernels.empty());
+    CHECK(std::ranges::all_of(kernels, [&](const gemm::Kernel& kernel) {
+      return gemm::parse_kernel(gemm::name_of(kernel)) == kernel && std::isnormal(gemm::estimate_us(kernel, problem, described_h100()));
+    }));
+  }
+}
+
+TEST_CASE("a name that is no kernel is refused") {
+  for (const char* name : {"", "hopper", "hopper_x64_y7", "hopper_x64_y64_colour1", "mma_x64_y64_stages", "portable_depth0", "wmma_x64"}) {
+    INFO(name);
+    CHECK(!gemm::parse_kernel(name));
+  }
+}
+
+TEST_CASE("ieee math never splits f32") {
+  const gemm::Problem problem = gemm::parse_problem("sgemm,NN,2048,2048,1,2048");
+  const auto splits = [&](const gemm::Kernel& kernel) { return gemm::math_name(kernel, problem) != "ieee"; };
+  CHECK(splits(gemm::candidates(problem, described_h100(), gemm::Math::automatic).front()));
+  CHECK(std::ranges::none_of(gemm::candidates(problem, described_h100(), gemm::Math::ieee), splits));
+}
+
+TEST_CASE("the copy engine is kept from what it cannot address") {
+  const gemm::Kernel kernel = gemm::parse_kernel("hopper_x128_y128_groups2").value();
+  const auto can_run = [&](std::string_view problem) { return !gemm::obstacle(kernel, gemm::parse_problem(problem), described_h100()); };
+  CHECK(can_run("hgemm,TN,512,512,2,509,lda=512,ldb=512"));
+  CHECK(!can_run("hgemm,TN,512,512,2,509"));
+  CHECK(!can_run("hgemm,TN,512,512,2,512,alignment=8"));
+  CHECK(!can_run("hgemm,TN,512,512,2,512,stride_b=262148"));
+  CHECK(!can_run("hgemm,TN,509,512,2,512,ldd=512"));
+}
+
+TEST_CASE("the Hopper family compiles") {
+  if (has_compiler_or_skip(Backend::cuda)) check_compiles(varied_sources<gemm::HopperKernel>(described_h100(), 24), "sm_90");
+}
+
+TEST_CASE("the other families compile for Ampere, Ada, Hopper and Blackwell") {
+  if (!has_compiler_or_skip(Backend::cuda)) return;
+  DeviceInfo gpu = described_h100();
+  gpu.architecture = GENERATE("sm_80", "sm_89", "sm_90", "sm_100");
+  if (gpu.architecture == "sm_100" && find_compiler(Backend::cuda)->version.starts_with("NVRTC 12")) {
+    return report_skipped("Blackwell needs a newer NVRTC");
+  }
+  gpu.shared_bytes_per_block = 99 << 10;
+  check_compiles(varied_sources<gemm::PortableKernel>(gpu, 3), gpu.architecture);
+  check_compiles(varied_sources<gemm::DirectKernel>(gpu, 3), gpu.architecture);
+  check_compiles(varied_sources<gemm::MmaKernel>(gpu, 4), gpu.architecture);
+  check_compiles({gemm::passes_source(gemm::Type::hgemm), gemm::passes_source(gemm::Type::dgemm)}, gpu.architecture);
+}
+
+}  // namespace gpuperf::test
