@@ -2,3 +2,4 @@
 gpuperf_add_program(bench_cpu_gemm cpu_gemm.cpp)
 gpuperf_add_program(bench_exch exch.cpp)
 gpuperf_add_program(gemm_errors gemm_errors.cpp)
+gpuperf_add_program(bench_compare compare.cpp)

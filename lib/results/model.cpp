@@ -35,6 +35,10 @@ std::string to_string(const Fields& fields) {
   return text;
 }
 
+std::string case_label(std::string_view benchmark, const Fields& axes) {
+  return axes.empty() ? std::string(benchmark) : fmt::format("{} {}", benchmark, to_string(axes));
+}
+
 void set_samples(Metric& metric, std::vector<double> samples) {
   metric.value = stats::median(samples);
   metric.noise = samples.size() > 1 ? std::optional(stats::relative_noise(samples)) : std::nullopt;

@@ -24,6 +24,9 @@ const std::string* find_field(const Fields& fields, std::string_view name);
 /// "T=I32 Elements=2^24".
 std::string to_string(const Fields& fields);
 
+/// "sort T=I32 Elements=2^24".
+std::string case_label(std::string_view benchmark, const Fields& axes);
+
 enum class Direction : std::uint8_t { lower_is_better, higher_is_better };
 
 /// What produced a figure, which tells `compare` how far it may move on a rerun.

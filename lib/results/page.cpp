@@ -34,7 +34,7 @@ std::string_view cell_class(std::string_view text, bool numeric) {
   return text == "FAST" || text == "PASS" ? R"( class="good")" : "";
 }
 
-std::string case_label(const Case& measured) { return measured.benchmark + " " + to_string(measured.axes); }
+std::string label_of(const Case& measured) { return case_label(measured.benchmark, measured.axes); }
 
 PlotAxis metric_axis(const Metric& metric) {
   if (metric.unit == "us") return {.label = metric.name, .style = Style::microseconds};
@@ -51,8 +51,8 @@ void add_values_plot(Page& page, const std::vector<const Case*>& cases) {
   BarPlot bars{.title = "Each case", .axis = axis};
   LinePlot dots{.title = bars.title, .x = {.label = "case"}, .y = axis, .series = {{.joined = false}}};
   for (const Case* one : cases) {
-    bars.rows.push_back({case_label(*one), {one->metrics[0].value}});
-    dots.series[0].points.push_back({static_cast<double>(bars.rows.size()), one->metrics[0].value, case_label(*one)});
+    bars.rows.push_back({label_of(*one), {one->metrics[0].value}});
+    dots.series[0].points.push_back({static_cast<double>(bars.rows.size()), one->metrics[0].value, label_of(*one)});
   }
   cases.size() <= most_bars ? page.add_plot(bars) : page.add_plot(dots);
 }
@@ -66,7 +66,7 @@ void add_vendor_plot(Page& page, const std::vector<const Case*>& cases) {
     if (!vendor) continue;
     auto series = std::ranges::find(plot.series, one->benchmark, &LinePlot::Series::name);
     if (series == plot.series.end()) series = plot.series.insert(series, {.name = one->benchmark, .joined = false});
-    series->points.push_back({vendor->value, vendor->value / one->metrics[0].value, case_label(*one)});
+    series->points.push_back({vendor->value, vendor->value / one->metrics[0].value, label_of(*one)});
   }
   if (!plot.series.empty()) page.add_plot(plot);
 }
@@ -78,7 +78,7 @@ void add_noisiest_samples(Page& page, std::vector<const Case*> cases) {
   cases.resize(std::min(cases.size(), most_plots));
   if (!cases.empty()) page.add_heading("Samples of the noisiest cases");
   for (const Case* one : cases) {
-    DistributionPlot plot{.title = case_label(*one), .axis = metric_axis(one->metrics[0])};
+    DistributionPlot plot{.title = label_of(*one), .axis = metric_axis(one->metrics[0])};
     for (const Metric& metric : one->metrics) {
       const bool shares_axis = metric.unit == one->metrics[0].unit;
       if (shares_axis && !metric.samples.empty()) plot.series.push_back({metric.name, metric.samples});

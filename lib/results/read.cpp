@@ -55,6 +55,7 @@ ResultFile parse_text_results(const readers::TextFile& file) {
 
 ResultFile parse_results(std::string text, const std::filesystem::path& path) {
   if (trimmed(text).empty()) throw InputError(path.string(), 0, "the file is empty; did its run finish?");
+  if (!looks_like_json(text)) text = readers::without_decoration(text);
   ResultFile file =
       looks_like_json(text) ? parse_json_results(std::move(text), path) : parse_text_results({text, path.string()});
   if (file.run.cases.empty() && file.run.failure.empty()) throw InputError(path.string(), 0, "the file holds no cases");

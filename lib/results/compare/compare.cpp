@@ -175,6 +175,7 @@ class Comparer {
     add_failed_runs(ref_, "the reference run failed");
     const bool cmp_run_failed = add_failed_runs(cmp_, "the run failed");
     for (const MatchedCase& matched : matches_) add_case(matched, cmp_run_failed);
+    if (compared_count_ == 0) require_known_metric();
     if (compared_count_ == 0 && result_.passes()) fail_nothing_compared();
     stats::Margins margins(differences_);
     for (std::size_t index = 0; index < differences_.size(); ++index) {
@@ -240,7 +241,7 @@ class Comparer {
     undecided_.push_back({row.position, gate.threshold.value_or(exact ? 0 : default_threshold)});
   }
 
-  [[noreturn]] void fail_nothing_compared() const {
+  void require_known_metric() const {
     std::set<std::string_view> shared_metrics;
     for (const MatchedCase& matched : matches_) {
       if (matched.ref.empty() || matched.cmp.empty()) continue;
@@ -248,14 +249,19 @@ class Comparer {
         if (find_metric(*matched.cmp.front(), metric.name)) shared_metrics.insert(metric.name);
       }
     }
-    if (!shared_metrics.empty() && !result_.cases.empty() && !shared_metrics.contains(result_.cases.back().metric)) {
-      const std::string& wanted = result_.cases.back().metric;
-      throw InputError(fmt::format("no case has the metric '{}' on both sides; {}", wanted,
-                                   suggest_name(wanted, std::vector(shared_metrics.begin(), shared_metrics.end()))));
-    }
+    const auto unknown = std::ranges::find_if(result_.cases, [&](const ComparedCase& row) {
+      return !row.metric.empty() && !shared_metrics.contains(row.metric);
+    });
+    if (shared_metrics.empty() || unknown == result_.cases.end()) return;
+    throw InputError(
+        fmt::format("no case has the metric '{}' on both sides; {}", unknown->metric,
+                    suggest_name(unknown->metric, std::vector(shared_metrics.begin(), shared_metrics.end()))));
+  }
+
+  [[noreturn]] void fail_nothing_compared() const {
     const auto example = [](const Run& run) {
       if (run.cases.empty()) return std::string("none");
-      return fmt::format("'{}'", trimmed(run.cases.front().benchmark + " " + to_string(run.cases.front().axes)));
+      return fmt::format("'{}'", case_label(run.cases.front().benchmark, run.cases.front().axes));
     };
     throw InputError(fmt::format("the two sides have no measured case in common: ref starts with {}, and cmp with {}",
                                  example(ref_.front()), example(cmp_.front())));

@@ -15,7 +15,17 @@ std::size_t status_colour(Status status) {
   return std::ranges::find(plotted_statuses, status_name(status)) - plotted_statuses.begin();
 }
 
-std::string row_label(const ComparedCase& row) { return row.benchmark + " " + to_string(row.axes); }
+std::string row_label(const ComparedCase& row) { return case_label(row.benchmark, row.axes); }
+
+/// Where the names would crowd out the values that tell rows apart, only the values.
+std::string short_row_label(const ComparedCase& row) {
+  constexpr std::size_t room = 60;
+  std::string label = row_label(row);
+  if (label.size() <= room) return label;
+  label = row.benchmark;
+  for (const Field& axis : row.axes) label.append(" ").append(axis.value);
+  return label;
+}
 
 PlotAxis value_axis(const ComparedCase& row) {
   if (row.unit == "us") return {.label = row.metric, .style = Style::microseconds};
@@ -32,7 +42,7 @@ void add_intervals(Page& page, const std::vector<const ComparedCase*>& rows) {
                     .axis = change_axis(),
                     .kinds = plotted_statuses};
   for (const ComparedCase* row : std::span(rows).first(std::min(rows.size(), most_rows))) {
-    plot.rows.push_back({row_label(*row), row->low.value_or(*row->change), *row->change,
+    plot.rows.push_back({short_row_label(*row), row->low.value_or(*row->change), *row->change,
                          row->high.value_or(*row->change), status_colour(row->status)});
   }
   page.add_plot(plot);
@@ -99,6 +109,9 @@ std::string to_html(const Comparison& comparison, const StatusFilter& listed) {
     if (row.change && is_listed(row, listed)) rows.push_back(&row);
   }
   if (rows.empty()) return page.html();
+  // Where a plot has no room for all, sure changes go before unsure ones.
+  std::ranges::stable_partition(rows,
+                                [](auto* row) { return row->status == Status::slow || row->status == Status::fast; });
   page.add_heading("Changes");
   add_intervals(page, rows);
   add_changes_by_size(page, rows);

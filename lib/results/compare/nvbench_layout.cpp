@@ -89,9 +89,9 @@ std::string in_nvbench_layout(const Comparison& comparison, const StatusFilter& 
     if (row.change) {
       compared.push_back(&row);
     } else {
-      others += fmt::format("- {}\n",
-                            escape_markdown(fmt::format("{} {} {}{}{:.300}", status_name(row.status), row.benchmark,
-                                                        to_string(row.axes), row.note.empty() ? "" : ": ", row.note)));
+      const auto line = fmt::format("{} {}{}{:.300}", status_name(row.status), case_label(row.benchmark, row.axes),
+                                    row.note.empty() ? "" : ": ", row.note);
+      others += fmt::format("- {}\n", escape_markdown(line));
     }
   }
   std::ranges::sort(compared, {}, &ComparedCase::position);

@@ -118,7 +118,7 @@ Table closing_lines(const Comparison& comparison) {
 std::string short_markdown(Table table) {
   const auto shorten = [](std::string& text) {
     constexpr std::size_t longest = 300;
-    if (text.size() > longest) text.replace(longest, std::string::npos, "…");
+    if (text.size() > longest) text.erase(longest).append("…");
   };
   shorten(table.title);
   std::ranges::for_each(table.footnotes, shorten);

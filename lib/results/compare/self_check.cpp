@@ -116,7 +116,7 @@ void add_self_check_plot(Page& page, const SelfCheck& check) {
       .y = {.label = "standard deviation", .style = Style::percent, .logarithmic = true},
       .series = {{.name = "measured", .joined = false}, {.name = "assumed for single runs", .joined = false}}};
   for (const SelfCheck::Row& row : std::span(check.rows).first(std::min(check.rows.size(), Page::max_table_rows))) {
-    const std::string label = row.benchmark + " " + to_string(row.axes);
+    const std::string label = case_label(row.benchmark, row.axes);
     plot.series[0].points.push_back({row.value, row.measured_variation, label});
     plot.series[1].points.push_back({row.value, row.assumed_variation, label});
   }

@@ -169,7 +169,10 @@ std::optional<Run> read_nvbench_csv(const TextFile& file) {
       continue;
     }
     state.metrics = csv.metrics(row);
-    if (state.metrics.empty()) file.fail_cut_short(row.line, "this row has no time");
+    if (state.metrics.empty())
+      file.fail(
+          row.line,
+          "this row has no 'GPU Time (sec)' to the right of 'Skipped'; it is cut short, or not as NVBench wrote it");
   }
   return run;
 }

@@ -26,6 +26,9 @@ struct TextFile {
 
 inline bool mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
+/// Without what terminals and web pages add: colours, code fences and no-break spaces. Lines keep their numbers.
+std::string without_decoration(std::string_view text);
+
 /// The worth of the last digit of a printed number: 0.01 for "12.34", 1000 for "1.2e+04".
 double printed_step(std::string_view number);
 

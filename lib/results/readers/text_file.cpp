@@ -9,15 +9,9 @@
 namespace gpuperf::results::readers {
 namespace {
 
-/// Without terminal colours, and without the marks of a quotation.
-std::string undecorated(std::string_view line) {
+std::string_view without_quotation_marks(std::string_view line) {
   while (trimmed(line).starts_with('>')) line = trimmed(line).substr(1);
-  std::string plain;
-  for (std::size_t escape = 0; (escape = line.find("\033[")) != std::string_view::npos;) {
-    plain += line.substr(0, escape);
-    line.remove_prefix(std::min(line.find('m', escape), line.size() - 1) + 1);
-  }
-  return plain.append(line);
+  return line;
 }
 
 std::string_view without_emphasis(std::string_view text) {
@@ -66,6 +60,27 @@ void enter_heading(MarkdownTable& next, std::string_view line) {
 }
 
 }  // namespace
+
+std::string without_decoration(std::string_view text) {
+  constexpr std::string_view no_break_space = "\u00A0";
+  std::string plain;
+  plain.reserve(text.size());
+  while (!text.empty()) {
+    std::size_t taken = 1;
+    if (text.starts_with("\033[")) {
+      taken = std::min(text.find_first_not_of(";0123456789", 2), text.size() - 1) + 1;
+    } else if (text.starts_with("```")) {
+      taken = std::min(text.find_first_of("|\r\n"), text.size());
+    } else if (text.starts_with(no_break_space)) {
+      taken = no_break_space.size();
+      plain += ' ';
+    } else {
+      plain += text.front();
+    }
+    text.remove_prefix(taken);
+  }
+  return plain;
+}
 
 void TextFile::fail(std::size_t line, std::string_view cause) const { throw InputError(name, line, cause); }
 
@@ -121,9 +136,9 @@ std::vector<MarkdownTable> find_markdown_tables(std::string_view text) {
   bool in_table = false;
   bool after_gap = false;
   std::size_t number = 0;
-  for (const std::string_view decorated : split_lines(text)) {
+  for (const std::string_view quoted : split_lines(text)) {
     ++number;
-    const std::string line = undecorated(decorated);
+    const std::string_view line = without_quotation_marks(quoted);
     auto cells = markdown_cells(line);
     if (cells.empty()) {
       if (trimmed(line).starts_with('#')) enter_heading(next, trimmed(line));

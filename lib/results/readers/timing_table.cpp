@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <functional>
+#include <set>
 #include <unordered_map>
 
 #include "results/readers/readers.hpp"
@@ -25,21 +26,44 @@ bool reports_failure(const CsvRow& header, const CsvRow& row) {
   return false;
 }
 
-/// The columns left of the time are the axes, and rows that agree in them are samples of one case.
+/// Those left of the time, less the ones that count repeats. If they do not tell the rows apart, so are those on the
+/// right that hold no measurements.
+std::vector<std::size_t> timing_axis_columns(const CsvRow& header, const std::vector<CsvRow>& rows,
+                                             std::size_t time_column) {
+  std::vector<std::size_t> columns;
+  const auto tell_rows_apart = [&] {
+    std::set<std::vector<std::string_view>> seen;
+    return std::ranges::all_of(rows, [&](const CsvRow& row) {
+      std::vector<std::string_view> identity(columns.size());
+      std::ranges::transform(columns, identity.begin(),
+                             [&](std::size_t column) -> std::string_view { return row.cells[column]; });
+      return seen.insert(std::move(identity)).second;
+    });
+  };
+  for (std::size_t column = 0; column < header.cells.size(); ++column) {
+    if (column == time_column && tell_rows_apart()) break;
+    const auto is_fraction = [&](const CsvRow& row) {
+      return row.cells[column].find_first_of(".,%") != std::string::npos;
+    };
+    if (column == time_column || (column > time_column && std::ranges::any_of(rows, is_fraction))) continue;
+    if (!is_one_of(header.cells[column], {"", "replicate", "cycle", "run", "sample", "kernel", "check", "wrong"}))
+      columns.push_back(column);
+  }
+  return columns;
+}
+
+/// Rows that agree in their axes are samples of one case.
 Run timing_run(const CsvRow& header, const std::vector<CsvRow>& rows, std::size_t time_column,
                const std::function<double(const CsvRow&)>& time_us) {
   const bool is_collective = std::ranges::any_of(header.cells, [](auto& title) {
     return is_one_of(title, {"busbw", "channels"});
   });
+  const auto axis_columns = timing_axis_columns(header, rows, time_column);
   Run run{.tool = "table of times"};
   std::unordered_map<std::string, std::size_t> positions;
   for (const CsvRow& row : rows) {
     Fields axes;
-    for (std::size_t column = 0; column < time_column; ++column) {
-      const std::string& title = header.cells[column];
-      if (title.empty() || is_one_of(title, {"replicate", "cycle", "run", "sample", "kernel"})) continue;
-      axes.push_back({title, row.cells[column]});
-    }
+    for (const std::size_t column : axis_columns) axes.push_back({header.cells[column], row.cells[column]});
     const auto [position, is_new] = positions.try_emplace(to_string(axes), run.cases.size());
     if (is_new) {
       const Metric time{.name = "time", .unit = "us", .meter = is_collective ? Meter::collective : Meter::host_clock};

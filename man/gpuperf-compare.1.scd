@@ -1,0 +1,222 @@
+gpuperf-compare(1)
+
+# NAME
+
+gpuperf-compare - judge benchmark runs against a reference
+
+# SYNOPSIS
+
+*gpuperf compare* [_options_] _REF_ _CMP_
+
+*gpuperf compare* [_options_] *--ref* _FILE_... *--cmp* _FILE_...
+
+*gpuperf compare* [_options_] _TABLE_
+
+*gpuperf compare* [_options_] *--self-check* _FILE_...
+
+# DESCRIPTION
+
+Matches cases by benchmark and axes, and lists each with its change, an interval
+and a status, the worst first. The geometric mean follows, overall and for each
+value of every axis that has 2 to 64 values. It needs no GPU.
+
+Each file is one run, from one process. With several a side, the variation
+between processes is measured; with one, a stated amount is assumed. The
+intervals allow for that, for the timer's resolution and for the number of
+cases, so that unchanged code fails at most 1% of gates. docs/compare.md gives
+the method and the amounts.
+
+Axes match in any order, and 2^16 matches 65536. Cases with the same name are
+paired in order, the later ones with an axis *occurrence*. Devices, tools and
+versions that differ are pointed out, and the runs are still compared.
+
+# STATUSES
+
+*FAILED*
+	The case fails now and did not before, or a run on either side reports its
+	own failure. Fails the gate.
+
+*SLOW*
+	Worse by at least the threshold, and the interval excludes zero. Fails the
+	gate.
+
+*FAST*
+	The same, but better.
+
+*UNSURE*
+	The change reaches the threshold, but noise could explain it. The note says
+	how many more runs a side would settle it. A case that fails on both sides
+	is UNSURE too.
+
+*SAME*
+	The change is below the threshold or the timer's resolution; the interval
+	shows what could still hide there. A case that both sides skip is SAME, has
+	no figures and is counted apart.
+
+*ADDED*, *REMOVED*
+	Only one side measured the case. The note gives the reason for a skip.
+
+# OPTIONS
+
+*--ref* _FILE_..., *--cmp* _FILE_...
+	Runs of the reference and of the code under test. Take them alternately, so
+	that a drifting machine touches both sides alike.
+
+*--self-check*
+	The files are three or more runs of unchanged code. For each case, reports
+	the variation between processes and the smallest change that can be
+	detected, and counts the pairs of runs that would fail the gate.
+
+*--threshold* _PERCENT_
+	The smallest change that matters, with its sign, as in 0.5%. The default is
+	1%, and any change at all for an exact metric.
+
+*--variation* _PERCENT_
+	The standard deviation between processes, in place of the assumed one.
+
+*--metric* _NAME_
+	The metric to judge. The default is the first that INPUTS lists.
+
+*--rule* standard|nvbench
+	*nvbench* gives the verdicts of NVBench's legacy script, where a change
+	counts if it exceeds the smaller of the two noises, and its table. It takes
+	one run a side and has no threshold unless one is given. The exit status
+	keeps the meaning given below.
+
+*--preset* _NAME_|_FILE_
+	Gate settings: *strict*, *shared-machine*, or a file as in PRESETS. Flags
+	override all of it.
+
+*--benchmark* _PATTERN_
+	Judge only benchmarks with this name or shell pattern. May be repeated.
+
+*--axis* _NAME_=_VALUE_,...
+	Judge only cases with one of these values. May be repeated. KeyT also names
+	KeyT{ct}.
+
+*--status* _STATUS_,...
+	List only these rows. The verdict and the means still cover every case, and
+	an empty list is no error.
+
+*--format* table|markdown|csv|json
+	Markdown stays within 60,000 bytes, to fit a pull request comment; it keeps
+	the worst rows and says how many it left out. CSV and JSON have the columns
+	*benchmark*, *case*, *ref_us*, *cmp_us*, *change*, *status*, *low*, *high*,
+	*more_runs*, *metric*, *unit* and *note*. Changes are fractions, cmp/ref - 1.
+	For a metric that is not a time, *ref_us* and *cmp_us* are in its *unit*.
+	With CSV the notes and the verdict go to standard error.
+
+*--junit* _FILE.xml_
+	Also write JUnit XML. SLOW is a failure, FAILED an error, and a case without
+	a change is skipped.
+
+*--report* _FILE.html_
+	Also write a page with plots of the changes and of the samples.
+
+*--results* _FILE_
+	Also save the runs under test as one *gpuperf-results*(5) file.
+
+# INPUTS
+
+The kind is told from the content, and any file may be gzipped.
+
+*gpuperf-results*(5)
+	Metrics as the subcommand that wrote the file names them.
+
+NVBench JSON of any age, Markdown and CSV
+	*time* (the cold GPU mean, or the CPU's for a CPU-only state), *batch_time*,
+	*median_time* (JSON only), *cpu_time*, *item_rate*, *bandwidth*. A skip for
+	an "Unexpected error" is a failure; CSV gives no reasons, so there it stays
+	a skip. With several GPUs the axis *Device* counts them from 0. Sample
+	sidecars are read only from a folder beside the JSON file whose name ends
+	in "-bin", and only if they reproduce the state's count and mean.
+
+A comparison table
+	From either of NVBench's scripts, with any prose around it, as Markdown or
+	as a browser copies it. It holds both sides, so it is given alone. Its own
+	statuses are ignored.
+
+Google Benchmark JSON
+	*time* (CPU time, unless the benchmark asks for real or manual time),
+	*real_time*, *cpu_time*, and each counter; the median of the repetitions.
+	BM_Sort/4096/threads:8 is BM_Sort with the axes arg0=4096 and threads=8. A
+	counter is better when higher if its name suggests a rate, and otherwise
+	when lower.
+
+nccl-tests and rccl-tests text and JSON
+	*time*, *busbw*, *algbw*. A size that a run repeats gives samples. Where a
+	log does not name the collective, its columns and bandwidths do.
+
+An exchange scheduler's log
+	*horizon*, *row_words* and *longest_row*, which are exact, and *time*.
+
+A table of times
+	CSV or Markdown with a column *time_us*, *us* or *median us*. The columns to
+	its left are the axes, except for replicate, cycle, run, sample and kernel.
+	If those do not tell the rows apart, so are the columns on the right that
+	hold no fractions. Rows that still agree are samples of one case.
+
+A file that is cut short is refused. CSV, JSON Lines and pasted tables have no
+end mark, so a cut between two rows shows only as missing cases.
+
+A file may hold 1 GiB after decompression, and JSON may nest 64 deep.
+
+# PRESETS
+
+```
+threshold = "2%"
+
+[[benchmark]]
+name = "sort_*"                   # or a list
+axes = { Elements = ["2^16"] }    # optional
+threshold = "10%"
+
+[[benchmark]]
+name = "BM_Flaky"
+ignore = true
+```
+
+The top level and each benchmark take *threshold*, *variation*, *metric*,
+*resolution* (a time, in place of the timer's) and *better* ("lower" or
+"higher"). Later entries override earlier ones. The top level also takes *rule*,
+*description*, and *extends* with a preset to start from.
+
+# EXIT STATUS
+
+*0*
+	Nothing is SLOW or FAILED, or a self-check finished.
+
+*1*
+	A case is SLOW or FAILED.
+
+*2*
+	Bad usage; a file that is unreadable, malformed or cut short; no case in
+	common; a *--benchmark*, *--axis* or *--metric* that matches nothing.
+
+*3*
+	Out of memory, or the output could not be written.
+
+# EXAMPLES
+
+Gate a change:
+
+```
+gpuperf compare main.json branch.json
+```
+
+Find half a percent, and write a comment for the pull request:
+
+```
+gpuperf compare --ref main-*.json --cmp branch-*.json \\
+    --threshold 0.5% --format markdown > comment.md
+```
+
+Ask what a machine can detect:
+
+```
+gpuperf compare --self-check main-*.json
+```
+
+# SEE ALSO
+
+*gpuperf*(1), *gpuperf-results*(5)

@@ -1,0 +1,227 @@
+#include "results/read.hpp"
+
+#include <fmt/format.h>
+
+#include "base/files.hpp"
+#include "gpuperf/error.hpp"
+#include "support/catch.hpp"
+#include "support/harness.hpp"
+
+namespace gpuperf::results {
+namespace {
+
+Run run_of(std::string_view text) { return parse_results(std::string(text), "f").run; }
+
+/// A line for each case, with the first metric or else the outcome.
+std::string outline(const Run& run) {
+  std::string text;
+  for (const Case& one : run.cases) {
+    text += fmt::format("{} [{}] ", one.benchmark, to_string(one.axes));
+    text += one.outcome == Outcome::ok
+                ? fmt::format("{:g}\n", one.metrics.at(0).value)
+                : fmt::format("{}({})\n", one.outcome == Outcome::failed ? "failed" : "skipped", one.reason);
+  }
+  return text;
+}
+
+constexpr std::string_view nccl_sample = R"([1,0]<stdout>:# nThread 1 nGpus 2 minBytes 8 maxBytes 16
+#  Rank  0 Group  0 Pid  1 on 7fab device  0 [0x10] GPU X
+#  Rank  1 Group  0 Pid  1 on 7fab device  1 [0x11] GPU X
+#       size         count      type   redop    root     time   algbw   busbw #wrong     time   algbw   busbw #wrong
+           8             2     float     sum      -17fab:1:1 [0] NCCL INFO 8 Bytes -> Algo 1
+7fab:1:1 [0] NCCL INFO 8 Bytes -> Algo 1
+    56.88    0.07    0.07      07fab:1:1 [0] NCCL INFO 8 Bytes -> Algo 1
+    52.76    0.08    0.08      0
+           8             2     float     sum      -1    58.88    0.07    0.07      0  1.0e+02    0.08    0.08      0
+# Out of bounds values : 0 OK
+# Avg bus bandwidth    : 0.1
+)";
+
+constexpr std::string_view nvbench_markdown_sample = R"(# Log
+Run:  [1/3] copy [Device=0 Axis Size=2^1]
+Run:  [2/3] copy [Device=0 Axis Size=2^2]
+Skip: too big
+Run:  [3/3] copy [Device=0 Axis Size=2^3]
+Fail: Unexpected error: boom
+# Benchmark Results
+## copy
+### [0] GPU X
+| Axis Size | Items | Samples | CPU Time | Noise | GPU Time | Noise | Elem/s | Samples | Batch GPU |
+|-----------|-------|---------|----------|-------|----------|-------|--------|---------|-----------|
+|   2^1 = 2 |     8 |     70x | 26.60 us | 9.00% | 1.500 ms | 1.25% | 1.249M |     90x |  5.199 us |
+)";
+
+constexpr std::string_view exchange_sample = R"(snapshot=a.json tiles=4 phases=2 warmup=0 iterations=3
+phase=0 horizonCycles=100 rowWords=7 scheduleCodegenMedianMs=1.500 invariants=PASS
+phase=1 horizonCycles=200 rowWords=9 scheduleCodegenMedianMs=2.500 invariants=PASS
+totalMs=5.000
+)";
+
+}  // namespace
+
+TEST_CASE("our result file keeps everything") {
+  const std::string stored = read_text(test::source_dir() / "golden/compare/cmp.json");
+  const Run run = run_of(stored);
+  CHECK(run.cases.size() == 8);
+  CHECK(run_of(to_json(run)) == run);
+  CHECK_THROWS_WITH(run_of(R"({"format": "gpuperf-results", "version": 2})"), test::contains("version 2 is newer"));
+}
+
+TEST_CASE("NVBench's JSON of both layouts") {
+  const Run tagged = run_of(R"({"devices": [{"id": 1, "name": "X"}], "benchmarks": [{"name": "b",
+    "axes": [{"name": "N", "flags": "pow2"}], "states": [
+    {"device": 1, "axis_values": [{"name": "N", "type": "int64", "value": "16"}], "summaries": [
+      {"tag": "nv/cpu_only/time/cpu/mean", "data": [{"name": "value", "value": "2e-06"}]},
+      {"tag": "nv/cpu_only/time/cpu/stdev/relative", "data": [{"name": "value", "value": "inf"}]}]},
+    {"device": 1, "axis_values": null, "summaries": null, "is_skipped": true, "skip_reason": "Unexpected error: x"}]}]})");
+  CHECK(outline(tagged) == "b [N=2^4] 2\nb [] failed(Unexpected error: x)\n");
+  CHECK_FALSE(tagged.cases[0].metrics[0].noise);
+  const Run titled = run_of(R"json({"devices": [], "benchmarks": [{"name": "b", "axes": {"N": {"flags": "pow2"}},
+    "states": {"N=2^4": {"axis_values": {"N": {"type": "int64", "value": 16}}, "summaries": {
+      "Average GPU Time (Cold)": {"value": {"value": 3e-06}},
+      "GPU Relative Standard Deviation (Cold)": {"value": {"value": 0.5}}}}}}]})json");
+  CHECK(outline(titled) == "b [N=2^4] 3\n");
+  CHECK(titled.cases[0].metrics[0].noise == 0.5);
+}
+
+TEST_CASE("a sidecar is read only from beside its JSON") {
+  const test::ScratchDir folder;
+  std::filesystem::create_directory(folder.path() / "r.json-bin");
+  const std::array<float, 2> seconds = {1, 3};
+  const std::string bytes(reinterpret_cast<const char*>(seconds.data()), sizeof seconds);
+  folder.write("r.json-bin/0.bin", bytes);
+  const auto read_naming = [&](const std::string& sidecar) {
+    return read_results(
+        folder.write("r.json", R"({"devices": [], "benchmarks": [{"name": "b", "states": [{"summaries": [
+      {"tag": "nv/cold/time/gpu/mean", "data": [{"name": "value", "value": "2"}]},
+      {"tag": "nv/cold/sample_size", "data": [{"name": "value", "value": "2"}]},
+      {"tag": "nv/json/bin:nv/cold/sample_times", "data": [{"name": "filename", "value": ")" +
+                                   sidecar + "\"}]}]}]}]}"));
+  };
+  CHECK(read_naming("as/typed/r.json-bin/0.bin").run.cases[0].metrics[0].samples == std::vector{1e6, 3e6});
+  const ResultFile elsewhere = read_naming(folder.write("unrelated.bin", bytes));
+  CHECK(elsewhere.run.cases[0].metrics[0].samples.empty());
+  CHECK(elsewhere.warnings.size() == 1);
+}
+
+TEST_CASE("NVBench's Markdown and CSV") {
+  const Run markdown = run_of(nvbench_markdown_sample);
+  CHECK(outline(markdown) ==
+        "copy [Axis Size=2^1] 1500\ncopy [Axis Size=2^2] skipped(too big)\n"
+        "copy [Axis Size=2^3] failed(Unexpected error: boom)\n");
+  CHECK(markdown.cases[0].metrics[0].noise == 0.0125);
+  CHECK(find_metric(markdown.cases[0], "batch_time")->sample_count == 90);
+  CHECK(find_metric(markdown.cases[0], "item_rate")->value == Approx(1.249e6));
+  CHECK(outline(run_of("Benchmark,Device,Device Name,N (pow2),N,Skipped,Samples,GPU Time (sec),Noise,T,Block,Flops\n"
+                       "a, b,0,X,2^1,2,No,9,1e-06,0.1,,,\n"
+                       "a, b,0,X,2^2,4,Yes,,,,,,\n"
+                       "c,0,X,,,No,9,2e-06,0.1,pair<int, int>,32,7\n"
+                       "c,0,X,,,No,9,3e-06,0.1,pair<int, int>,64,8\n")) ==
+        "a, b [N=2^1] 1\na, b [N=2^2] skipped()\nc [T=pair<int, int> Block=32] 2\nc [T=pair<int, int> Block=64] 3\n");
+}
+
+TEST_CASE("a comparison table among prose") {
+  const ResultFile sides = parse_results(
+      "Looks good | mostly.\r\n\r\n> # sort\r\n> ## [0] X\r\n"
+      "> | N | Ref Time | Ref Noise | Cmp Time | Cmp Noise | Diff | %Diff | Status |\r\n> |---|---|\r\n"
+      "> | 2^4 | 1.500 ms | 0.10% | **900.000 us** | inf | -600.000 us | -40% | \033[32mFAST\033[39m |\r\n\r\nThanks!",
+      "f");
+  CHECK(outline(*sides.reference) == "sort [N=2^4] 1500\n");
+  CHECK(outline(sides.run) == "sort [N=2^4] 900\n");
+  CHECK_FALSE(sides.run.cases[0].metrics[0].noise);
+}
+
+TEST_CASE("Google Benchmark's repetitions, aggregates and errors") {
+  CHECK(outline(run_of(R"({"benchmarks": [
+    {"name": "A/8/threads:2", "real_time": 9, "cpu_time": 1, "time_unit": "ms", "rate": NaN},
+    {"name": "A/8/threads:2", "real_time": 9, "cpu_time": 3, "time_unit": "ms"},
+    {"name": "A/8/threads:2_mean", "real_time": 9, "cpu_time": 7, "time_unit": "ms"},
+    {"name": "A_BigO", "big_o": "N"},
+    {"name": "B/manual_time_median", "run_type": "aggregate", "aggregate_name": "median", "real_time": 500, "cpu_time": 1},
+    {"name": "C", "error_occurred": true, "error_message": "no", "real_time": 0, "cpu_time": 0}]})")) ==
+        "A [arg0=8 threads=2] 2000\nB/manual_time [] 0.5\nC [] failed(no)\n");
+}
+
+TEST_CASE("nccl-tests' rows survive log lines inside them") {
+  const Run run = run_of(nccl_sample);
+  CHECK(outline(run) ==
+        "all_reduce [type=float redop=sum bytes=8 placement=out-of-place] 57.88\n"
+        "all_reduce [type=float redop=sum bytes=8 placement=in-place] 76.38\n");
+  CHECK(run.facts == Fields{{"device", "GPU X"}, {"ranks", "2"}});
+  CHECK(run.failure.empty());
+}
+
+TEST_CASE("a collective run's own report of failure is kept") {
+  const std::string head(nccl_sample.substr(0, nccl_sample.find("# Out of")));
+  CHECK_THAT(run_of(head + "n1: Test NCCL failure common.cu:1 'net'\n").failure, test::contains("'net'"));
+  CHECK_THAT(run_of(head + "# Out of bounds values : 2 FAILED\n").failure, test::contains("FAILED"));
+  const Run json = run_of(R"({"args": ["/x/all_gather_perf"], "env": ["TOKEN=secret"], "nccl_version": 22203,
+    "results": [{"size": 4, "type": "float", "redop": "none", "root": "  -1",
+                 "in_place": {"time": 2, "alg_bw": 1, "bus_bw": "nan", "nwrong": 3}}],
+    "out_of_bounds": {"okay": "false"}, "errors": [""]})");
+  CHECK(outline(json) == "all_gather [type=float bytes=4 placement=in-place] failed(3 wrong elements)\n");
+  CHECK_FALSE(json.failure.empty());
+  CHECK_THAT(to_json(json), !test::contains("secret"));
+}
+
+TEST_CASE("rccl-tests' lines, exchange logs and tables of times") {
+  CHECK(outline(run_of(R"({"#wrong":"0","algBw":1,"busBw":1,"gpus":4,"inPlace":1,"name":"AllReduce","redop":"sum",)"
+                       R"("size":8,"time":19.5,"type":"float"})")) ==
+        "all_reduce [type=float redop=sum bytes=8 placement=in-place] 19.5\n");
+  const Run log = run_of(exchange_sample);
+  CHECK(outline(log) == "exchange [phase=0] 100\nexchange [phase=1] 200\n");
+  CHECK(*find_metric(log.cases[1], "row_words") == exact_metric("row_words", "words", 9));
+  CHECK(outline(run_of("n;replicate;time_us\n1;1;2,5\n1;2;3,5\n")) == "table [n=1] 3\n");
+  CHECK(outline(run_of("```csv\nus,busbw,n\n2,0.5,a\u00A0b\n3,0.6,c\n```\n")) == "table [n=a b] 2\ntable [n=c] 3\n");
+}
+
+TEST_CASE("a file cut at any byte is refused, or says that it failed") {
+  const std::string own = to_json(run_of(exchange_sample));
+  for (const auto& [text, last_needed] :
+       {std::pair{nccl_sample, ":"}, {exchange_sample, "="}, {nvbench_markdown_sample, "|"}, {own, "}"}}) {
+    for (std::size_t length = 0; length <= text.rfind(last_needed); ++length) {
+      INFO(text.substr(0, length));
+      bool can_pass = false;
+      try {
+        can_pass = run_of(text.substr(0, length)).failure.empty();
+      } catch (const InputError& error) {
+        CHECK_THAT(error.what(), test::contains("f:"));
+      }
+      REQUIRE_FALSE(can_pass);
+    }
+  }
+}
+
+TEST_CASE("the public result files are read with the right values") {
+  struct Expected {
+    const char* file;
+    std::size_t cases;
+    const char* line;
+  };
+  for (const auto& [file, cases, line] : std::initializer_list<Expected>{
+           {"compare/nvbench-2021-unversioned/ref.json", 136,
+            "[Key=bool Input=Rand Pattern=Ascend Elements=2^16] 33.347"},
+           {"compare/nvbench-2022-v1/ref.json", 126, "simple [Device=0] 1003.47"},
+           {"compare/nvbench-2026-samples/perf_data/lz4_run1.json", 2, "Compression [] 48848.6"},
+           {"compare/nvbench-text/array-add-rtx3060.csv", 26, "[Axis Size=2^13] 2396.09"},
+           {"compare/nvbench-text/array-add-rtx3060.md", 26, "[Axis Size=2^1] 6.405"},
+           {"compare/nvbench-text/compare-robust-copy1d.md", 36, "Elements{io}=2^20 ItemsPerThread{io}=2] 9.504"},
+           {"compare/gbench-runs/v1.9.5-aggregates-only-base.json", 12, "BM_Manual/manual_time [] 22.0588"},
+           {"coll/allreduce-4gpu/measurements.csv", 53, "buffer_bytes=65536 nthreads=512 size_bytes=67108864] 2037.0"},
+           {"coll/allreduce-4gpu/tiny-4k-info-splits-row.log", 2, "bytes=4096 placement=in-place] 52.76"},
+           {"coll/nccl-tests/2021-a100-16ranks-mpi-tagged-info.log", 60, "bytes=4294967296 placement=in-place] 184216"},
+           {"coll/nccl-tests/2021-a100-alltoall.log", 60,
+            "alltoall [type=float bytes=8589934592 placement=in-place] 33234"},
+           {"coll/nccl-tests/2021-a100-broadcast.log", 66,
+            "broadcast [type=float root=0 bytes=4 placement=in-place] 33.8"},
+           {"coll/rccl-tests/mi350x-allreduce-pasted.log", 62, "bytes=2147483648 placement=out-of-place] 15948"}}) {
+    const auto path = test::shared_file(file);
+    if (!path) return;
+    const ResultFile read = read_results(*path);
+    CHECK(read.run.cases.size() == cases);
+    CHECK(read.warnings.empty());
+    CHECK_THAT(outline(read.run), test::contains(line));
+  }
+}
+
+}  // namespace gpuperf::results
