@@ -9,6 +9,7 @@
 //   feed_x, feed_y  see Feed
 //   loaders         warpgroups that load; with 0, `drivers` warps drive the copy engine
 //   store, slabs    see Store; the slabs of each warpgroup
+//   grown_registers if not 0, what a multiplying thread grows to with the registers that the drivers give up
 //   splits          blocks of a cluster that share a tile's k
 //   streams_k       see Schedule; with sums_separately, split_sums.cuh adds up the runs
 
@@ -74,7 +75,8 @@ class Multiplier {
   }
 
   GPUPERF_DEVICE void store_run(const Work& work, int x, int y, const Sums& sums) const {
-    const PartialOutput<Config> partial(args_.gemm, work.tile.batch, work.first_step / args_.streamed_steps_per_cluster);
+    const PartialOutput<Config> partial(args_.gemm, work.tile.batch,
+                                        work.first_step / args_.streamed_steps_per_cluster);
     GPUPERF_UNROLL
     for (int slice = 0; slice < slices; ++slice) {
       store_fragment<Config>(partial, x + slice * group_rows + warp_row(), y, sums[slice]);
@@ -152,11 +154,14 @@ GPUPERF_DEVICE void hopper_gemm(const HopperArguments& args) {
   const int warp = warp_index();
   const int group = warp / 4;
   if (group < multipliers) {
+    if constexpr (Config::grown_registers > 0) grow_registers_to<Config::grown_registers>();
     Multiplier<Config>(args, group).run();
   } else if constexpr (Config::loaders > 0) {
     if (group - multipliers < args.stages) Loader<Config>(args, group - multipliers).build_images();
-  } else if (warp - 4 * multipliers < args.stages && elect_lane()) {
-    Loader<Config>(args, warp - 4 * multipliers).drive_copy_engine();
+  } else {
+    if constexpr (Config::grown_registers > 0) shrink_registers_to<driver_registers>();
+    const int driver = warp - 4 * multipliers;
+    if (driver < args.stages && elect_lane()) Loader<Config>(args, driver).drive_copy_engine();
   }
 }
 

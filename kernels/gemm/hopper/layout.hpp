@@ -12,6 +12,7 @@ constexpr int group_rows = 64;      ///< The rows of X in one wgmma.
 constexpr int step_depth = 64;      ///< The k of one pipeline stage.
 constexpr int max_stages = 12;
 constexpr int pack_threads = 256;
+constexpr int driver_registers = 32;  ///< What a thread that drives the copy engine can do with.
 
 /// How an operand's tiles reach shared memory.
 enum class Feed : int {

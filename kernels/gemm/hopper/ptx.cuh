@@ -153,6 +153,17 @@ GPUPERF_DEVICE void store_matrices(u32 line_address, u32 first, u32 second) {
   }
 }
 
+/// Warpgroups trade registers through a pool. All threads of one call these together.
+template <int Count>
+GPUPERF_DEVICE void shrink_registers_to() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
+template <int Count>
+GPUPERF_DEVICE void grow_registers_to() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(Count));
+}
+
 GPUPERF_DEVICE void begin_wgmma() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 GPUPERF_DEVICE void commit_wgmma() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 

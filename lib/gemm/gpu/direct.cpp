@@ -12,14 +12,14 @@ namespace {
 constexpr int direct_warp = 32;
 constexpr int most_direct_registers = 128;
 
-constexpr LoopingCosts direct_costs{.fixed_us = 0.791,
-                                    .block_start_cycles = 42.5,
-                                    .load_latency_cycles = 998,
-                                    .busy_factor = 1.18,
-                                    .serial_factor = 4.23,
-                                    .closing_factor = 1.99,
-                                    .l2_bytes_per_processor_cycle = 16.4,
-                                    .memory_factor = 0.97};
+constexpr LoopingCosts direct_costs{.fixed_us = 0.648,
+                                    .block_start_cycles = 44.2,
+                                    .load_latency_cycles = 921,
+                                    .busy_factor = 0.966,
+                                    .serial_factor = 4.84,
+                                    .closing_factor = 2.19,
+                                    .l2_bytes_per_processor_cycle = 13,
+                                    .memory_factor = 1.07};
 
 /// What follows from a direct kernel's parameters.
 struct DirectShape {

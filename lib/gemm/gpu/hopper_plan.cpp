@@ -17,7 +17,7 @@ using kernels::Store;
 /// Below this the split's own error would break the classical bound, which shrinks with k.
 constexpr std::int64_t shortest_split_k = 32;
 constexpr std::int64_t most_packed_bytes = std::int64_t{8} << 30;
-constexpr int multiplier_spare_registers = 32;
+
 constexpr int loader_spare_registers = 44;
 
 Obstacle obstacle_in_tile(const HopperKernel& kernel, const HopperShape& shape) {
@@ -26,8 +26,10 @@ Obstacle obstacle_in_tile(const HopperKernel& kernel, const HopperShape& shape) 
   if (shape.multipliers > 3) return "more than three multiplying warpgroups";
   if (shape.splits_f32 && kernel.tile_x != kernel.groups * kernels::group_rows)
     return "f32 takes 64 rows to a warpgroup";
-  if (shape.sum_registers + multiplier_spare_registers > shape.register_limit)
+  if (shape.multiplier_registers() > std::max(shape.register_limit, shape.grown_registers))
     return "more sums than a thread has registers";
+  // The assembler holds each single instruction to the limit at launch.
+  if (kernel.tile_y / 2 + 32 > shape.register_limit) return "one wgmma needs more registers than a thread starts with";
   if (shape.stages < 2 || shape.stages < std::min<std::int64_t>(kernel.loaders, shape.steps_of_busiest))
     return "too few stages fit";
   if (shape.store == Store::tma && (shape.oriented.reads_c() || !shape.oriented.d_lines_aligned)) {
@@ -105,6 +107,7 @@ std::string hopper_source(const HopperKernel& kernel, const HopperShape& shape) 
       .constant("loader_registers", shape.register_limit - loader_spare_registers);
   source.member(fmt::format("static constexpr auto store = static_cast<Store>({});", kernel.store))
       .constant("slabs", shape.slabs);
+  source.constant("grown_registers", shape.grown_registers);
   source.constant("splits", kernel.splits)
       .flag("streams_k", shape.streams_k)
       .flag("sums_separately", shape.sums_separately);

@@ -44,6 +44,11 @@ HopperShape::HopperShape(const HopperKernel& kernel, const Problem& problem, con
       steps(divide_rounding_up(problem.k, kernels::step_depth)),
       cluster_tiles(oriented.tile_count(kernel.tile_x * kernel.cluster_x, kernel.tile_y * kernel.cluster_y)) {
   slabs = slabs_for(kernel, store, steps);
+  // Storing by threads holds a slab's worth of C and addresses besides.
+  const int wanted_registers = multiplier_registers() + (store == kernels::Store::threads || splits_f32 ? 16 : 0);
+  if (wanted_registers > register_limit && kernel.loaders == 0 && kernel.blocks_per_processor == 1 && multipliers > 1) {
+    grown_registers = (register_limit * (multipliers + 1) - kernels::driver_registers) / multipliers / 8 * 8;
+  }
   // Pairs of blocks always find neighbouring processors. Larger clusters may not, so the hardware schedules those.
   const bool is_persistent = kernel.splits == 1 && cluster_blocks <= 2;
   const std::int64_t resident = std::max(gpu.processor_count * kernel.blocks_per_processor / cluster_blocks, 1);

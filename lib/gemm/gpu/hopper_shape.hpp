@@ -20,6 +20,7 @@ struct HopperShape {
   int threads;
   int register_limit;
   int sum_registers;
+  int grown_registers = 0;  ///< Of a multiplying thread, if it needs more than the limit and can have them.
   int slabs;
   kernels::OperandBytes x_bytes;
   kernels::OperandBytes y_bytes;
@@ -38,6 +39,7 @@ struct HopperShape {
   std::int64_t steps_of_busiest;
 
   std::int64_t runs_per_tile() const { return streams_k ? streamed_steps_per_tile / streamed_steps_per_cluster : 1; }
+  int multiplier_registers() const { return sum_registers + 32; }
   int stage_bytes() const { return x_bytes.stage + y_bytes.stage; }
   int shared_bytes() const { return fixed_shared_bytes + stages * stage_bytes(); }
   std::int64_t x_records() const;

@@ -8,14 +8,14 @@
 namespace gpuperf::gemm {
 namespace {
 
-constexpr LoopingCosts mma_costs{.fixed_us = 1.59,
-                                 .block_start_cycles = 40.6,
-                                 .load_latency_cycles = 496,
-                                 .busy_factor = 1.12,
-                                 .serial_factor = 1.35,
-                                 .closing_factor = 1.06,
-                                 .l2_bytes_per_processor_cycle = 25.1,
-                                 .memory_factor = 1};
+constexpr LoopingCosts mma_costs{.fixed_us = 1.38,
+                                 .block_start_cycles = 41.2,
+                                 .load_latency_cycles = 384,
+                                 .busy_factor = 1.36,
+                                 .serial_factor = 1.67,
+                                 .closing_factor = 1.2,
+                                 .l2_bytes_per_processor_cycle = 27.6,
+                                 .memory_factor = 0.919};
 
 /// What follows from an mma kernel's parameters.
 struct MmaShape {

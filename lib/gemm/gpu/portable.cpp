@@ -8,14 +8,14 @@
 namespace gpuperf::gemm {
 namespace {
 
-constexpr LoopingCosts portable_costs{.fixed_us = 0.84,
-                                      .block_start_cycles = 37.9,
-                                      .load_latency_cycles = 1900,
-                                      .busy_factor = 1.75,
-                                      .serial_factor = 1.15,
-                                      .closing_factor = 1.32,
-                                      .l2_bytes_per_processor_cycle = 7.3,
-                                      .memory_factor = 1.2};
+constexpr LoopingCosts portable_costs{.fixed_us = 0.661,
+                                      .block_start_cycles = 36.6,
+                                      .load_latency_cycles = 1840,
+                                      .busy_factor = 1.78,
+                                      .serial_factor = 1.08,
+                                      .closing_factor = 1.6,
+                                      .l2_bytes_per_processor_cycle = 6.16,
+                                      .memory_factor = 1.18};
 
 /// What follows from a portable kernel's parameters.
 struct PortableShape {

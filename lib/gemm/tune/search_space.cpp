@@ -26,6 +26,9 @@ std::vector<Kernel> shortlist(const Problem& problem, const DeviceInfo& device, 
     kernels.insert(kernels.end(), from_config.begin(), from_config.end());
     rank(kernels, problem, device);
   }
+  for (std::size_t i = 0, count = kernels.size(); settings.space == Space::all && i < count; ++i) {
+    std::ranges::move(variations(kernels[i], problem, device), std::back_inserter(kernels));
+  }
   if (settings.space == Space::automatic)
     kernels.resize(std::min(kernels.size(), flop_count(problem) == 0 ? 3 : settings.candidates));
   return kernels;

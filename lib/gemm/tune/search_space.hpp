@@ -11,12 +11,13 @@ namespace gpuperf::gemm {
 enum class Space : std::uint8_t {
   automatic,  ///< Our own candidates, and a Tensile config's where the cost model ranks them among those.
   config,     ///< A Tensile config's alone, all of them.
+  all,        ///< Every candidate of ours and each of its variations: to see what a search leaves out.
 };
 
 struct SearchSettings {
   Space space = Space::automatic;
   Math math = Math::automatic;
-  std::size_t candidates = 20;  ///< How many of the cost model's best are timed first.
+  std::size_t candidates = 12;  ///< How many of the cost model's best are timed first.
 };
 
 /// The portable kernel with a Tensile solution's parameters.

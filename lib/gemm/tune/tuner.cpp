@@ -169,7 +169,7 @@ Measurement Tuner::tune(const Problem& problem, std::span<const Kernel> from_con
   try {
     Search search(referee_, problem, attempt, estimate_us(first.front(), problem, device));
     search.try_kernels(first);
-    if (settings_.space == Space::automatic && device.id.backend != Backend::cpu) {
+    if (settings_.space != Space::config && device.id.backend != Backend::cpu) {
       search.try_kernels(winners_nearby(problem));
       search.vary_leaders();
     }

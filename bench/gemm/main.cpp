@@ -1,0 +1,114 @@
+// The figures of docs/performance.md: our GEMM kernels beside the vendor's. Run it from the project's root.
+//
+//   bench_gemm [SECTION...]    shapes, fresh, search, variants or llm; all of them by default
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <random>
+
+#include "gemm/input/workload.hpp"
+#include "sections.hpp"
+
+namespace gpuperf::gemm::bench {
+namespace {
+
+template <class Value>
+std::vector<Value> every(std::size_t step, const std::vector<Value>& values) {
+  std::vector<Value> chosen;
+  for (std::size_t i = step / 2; i < values.size(); i += step) chosen.push_back(values[i]);
+  return chosen;
+}
+
+Problems changed(Problems problems, const std::function<void(Problem&)>& change) {
+  std::ranges::for_each(problems, change);
+  return problems;
+}
+
+Problems of_type(Type type, Problems problems) {
+  std::erase_if(problems, [&](const Problem& problem) { return problem.type != type; });
+  return problems;
+}
+
+Problems preset_problems(std::string_view name) {
+  Problems problems;
+  for (const WorkloadEntry& entry : workload_from_preset(name).entries) problems.push_back(entry.problem);
+  return problems;
+}
+
+/// As the baseline's were drawn, and none of those: 80 of each type from the navi23 sizes, spread over their FLOPs.
+Problems fresh_shapes() {
+  constexpr std::size_t per_type = 80;
+  const Problems seen = baseline_shapes();
+  Problems pool = changed(preset_problems("navi23"), [](Problem& problem) { problem.in_place = false; });
+  std::erase_if(pool, [&](const Problem& problem) {
+    return problem.batching != Batching::strided || std::ranges::count(seen, problem) > 0;
+  });
+  std::ranges::stable_sort(pool, {}, flop_count);
+  std::mt19937 random(2);
+  Problems drawn;
+  for (const Type type : {Type::hgemm, Type::hpa_hgemm, Type::sgemm}) {
+    const Problems sorted = of_type(type, pool);
+    for (std::size_t i = 0; i < per_type; ++i)
+      drawn.push_back(sorted[i * sorted.size() / per_type + random() % (sorted.size() / per_type)]);
+  }
+  return drawn;
+}
+
+void shapes_section() {
+  const Measurements tuned = tune("shapes", baseline_shapes());
+  report_classes(tuned);
+  report_against_baseline(tuned);
+  report_errors(tuned);
+  const Measurements by_pointers =
+      tune("pointers",
+           changed(every(4, baseline_shapes()), [](Problem& problem) { problem.batching = Batching::pointers; }));
+  report_classes(by_pointers);
+  report_pairs("Pointer batches against strided ones", by_pointers, every(4, tuned));
+}
+
+void search_section() {
+  const Problems problems = every(8, baseline_shapes());
+  const Measurements searched = tune("searched", problems);
+  report_pairs("The search's winners against those of timing every candidate", searched,
+               tune("exhaustive", problems, {.space = Space::all}));
+}
+
+void variants_section() {
+  const Problems f32 = every(8, of_type(Type::sgemm, baseline_shapes()));
+  const Problems f16 = every(8, of_type(Type::hpa_hgemm, baseline_shapes()));
+  report_classes(tune("ieee", f32, {.math = Math::ieee}));
+  report_classes(tune("f64", changed(f32, [](Problem& problem) { problem.type = Type::dgemm; })));
+  report_classes(tune("bf16", changed(f16, [](Problem& problem) { problem.type = Type::hpa_bf16gemm; })));
+  report_classes(tune("beta", changed(every(8, baseline_shapes()), [](Problem& problem) {
+                        problem.beta = 1;
+                        problem.in_place = true;
+                      })));
+}
+
+void run_sections(const std::vector<std::string_view>& wanted) {
+  const std::vector<std::pair<std::string_view, void (*)()>> sections = {
+      {"shapes", shapes_section},
+      {"fresh", [] { report_classes(tune("fresh", fresh_shapes())); }},
+      {"search", search_section},
+      {"variants", variants_section},
+      {"llm", [] { report_classes(tune("llm", preset_problems("llm"))); }},
+  };
+  if (find_device(std::nullopt).id.backend == Backend::cpu) return fmt::print("SKIPPED: needs a GPU\n");
+  for (const auto& [name, run] : sections) {
+    if (wanted.empty() || std::ranges::count(wanted, name) > 0) run();
+  }
+}
+
+}  // namespace
+}  // namespace gpuperf::gemm::bench
+
+int main(int argc, char** argv) try {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  gpuperf::gemm::bench::run_sections({argv + 1, argv + argc});
+  return 0;
+} catch (const std::exception& error) {
+  std::puts(error.what());
+  return 1;
+}

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "gemm/tune/measurement.hpp"
+#include "gemm/tune/search_space.hpp"
+
+namespace gpuperf::gemm::bench {
+
+using Problems = std::vector<Problem>;
+using Measurements = std::vector<Measurement>;
+
+/// Tunes through the gpuperf binary beside this one, and says how long it took. Throws unless every problem passes.
+/// Leaves NAME.csv, NAME-trials.csv and NAME.gemmlib in build/gemm-bench.
+Measurements tune(const std::string& name, const Problems& problems, const SearchSettings& settings = {});
+
+/// The 240 shapes of h100-cublas.csv.
+Problems baseline_shapes();
+
+/// Speed against the vendor's, by type and class of shape.
+void report_classes(const Measurements& tuned);
+
+/// Against the times in h100-cublas.csv, which another program took. Also draws build/gemm-bench/speed.html.
+void report_against_baseline(const Measurements& tuned);
+
+/// The same problems timed in two ways.
+void report_pairs(std::string_view what, const Measurements& first, const Measurements& second);
+
+/// Our errors and the vendor's against float64, on signed and on all-positive data.
+void report_errors(const Measurements& tuned);
+
+}  // namespace gpuperf::gemm::bench
