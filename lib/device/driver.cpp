@@ -28,6 +28,7 @@ std::optional<Api> load_api(Backend backend) {
   bind(api.retain_primary_context, "cuDevicePrimaryCtxRetain", "hipDevicePrimaryCtxRetain");
   bind(api.release_primary_context, "cuDevicePrimaryCtxRelease_v2", "hipDevicePrimaryCtxRelease");
   bind(api.set_current_context, "cuCtxSetCurrent", "hipCtxSetCurrent");
+  bind(api.current_context, "cuCtxGetCurrent", "hipCtxGetCurrent");
   bind(api.current_device, "cuCtxGetDevice", "hipGetDevice");
   bind(api.memory_info, "cuMemGetInfo_v2", "hipMemGetInfo");
   bind(api.allocate, "cuMemAlloc_v2", "hipMalloc");

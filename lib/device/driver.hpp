@@ -75,6 +75,7 @@ struct Api {
   Status (*retain_primary_context)(Context*, int);
   Status (*release_primary_context)(int);
   Status (*set_current_context)(Context);
+  Status (*current_context)(Context*);
   Status (*current_device)(int*);
 
   Status (*memory_info)(std::size_t*, std::size_t*);

@@ -24,7 +24,8 @@ void GpuKernel::launch_untyped(const LaunchShape& shape, const void* arguments, 
               "launch a kernel");
 }
 
-KernelLoader::KernelLoader(DeviceInfo info) : info_(std::move(info)), api_(driver::find_api(info_.id.backend)) {}
+KernelLoader::KernelLoader(DeviceInfo info, ImageOf image_of)
+    : info_(std::move(info)), api_(driver::find_api(info_.id.backend)), image_of_(std::move(image_of)) {}
 
 KernelLoader::~KernelLoader() {
   for (const auto& [source, module] : modules_) api_->unload_module(module);
@@ -35,7 +36,8 @@ GpuKernel KernelLoader::load(const std::string& source, const char* entry) {
   auto module = modules_.find(source);
   if (module == modules_.end()) {
     driver::Module loaded = nullptr;
-    api_->check(api_->load_module(&loaded, compile_cached(source, info_.architecture).data()), "load a kernel");
+    const std::string image = image_of_ ? image_of_(source) : compile_cached(source, info_.architecture);
+    api_->check(api_->load_module(&loaded, image.data()), "load a kernel");
     module = modules_.emplace(source, loaded).first;
   }
   driver::Function function = nullptr;

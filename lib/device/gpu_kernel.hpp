@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -44,7 +45,10 @@ class GpuKernel {
 /// Loads kernels into the calling thread's context, each source once, through the compile cache. Thread-safe.
 class KernelLoader {
  public:
-  explicit KernelLoader(DeviceInfo info);
+  /// Gives the compiled image of a source, in place of the compile cache.
+  using ImageOf = std::function<std::string(const std::string& source)>;
+
+  explicit KernelLoader(DeviceInfo info, ImageOf image_of = {});
   ~KernelLoader();
   KernelLoader(const KernelLoader&) = delete;
   KernelLoader& operator=(const KernelLoader&) = delete;
@@ -58,6 +62,7 @@ class KernelLoader {
  private:
   DeviceInfo info_;
   const driver::Api* api_;
+  ImageOf image_of_;
   std::mutex mutex_;
   std::unordered_map<std::string, driver::Module> modules_;
 };
