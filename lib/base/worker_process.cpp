@@ -63,6 +63,12 @@ std::optional<std::size_t> LineChannel::wait_for_any(std::span<const LineChannel
   return std::nullopt;
 }
 
+std::string describe_ending(int wait_status) {
+  return WIFSIGNALED(wait_status)
+             ? fmt::format("was killed by signal {} ({})", WTERMSIG(wait_status), strsignal(WTERMSIG(wait_status)))
+             : fmt::format("exited with status {}", WEXITSTATUS(wait_status));
+}
+
 WorkerProcess::WorkerProcess(const std::vector<std::string>& command) {
   const auto fail = [&](int error) {
     throw MachineError(fmt::format("cannot start a worker process ({}): {}", command.front(), std::strerror(error)));
@@ -84,15 +90,13 @@ WorkerProcess::WorkerProcess(const std::vector<std::string>& command) {
   if (error != 0) fail(error);
 }
 
-std::string WorkerProcess::stop() {
+std::string WorkerProcess::stop(int signal) {
   if (id_ == 0) return {};
   int status = 0;
-  kill(id_, SIGKILL);
+  kill(id_, signal);
   while (waitpid(id_, &status, 0) < 0 && errno == EINTR) continue;
   id_ = 0;
-  return WIFSIGNALED(status)
-             ? fmt::format("was killed by signal {} ({})", WTERMSIG(status), strsignal(WTERMSIG(status)))
-             : fmt::format("exited with status {}", WEXITSTATUS(status));
+  return describe_ending(status);
 }
 
 }  // namespace gpuperf

@@ -6,6 +6,7 @@
 #include <sys/types.h>
 
 #include <chrono>
+#include <csignal>
 #include <optional>
 #include <span>
 #include <string>
@@ -37,6 +38,9 @@ class LineChannel {
   std::string received_;
 };
 
+/// From the status that waitpid gives, as in "exited with status 1".
+std::string describe_ending(int wait_status);
+
 class WorkerProcess {
  public:
   /// Its standard output goes to the parent's standard error. Throws MachineError.
@@ -48,7 +52,8 @@ class WorkerProcess {
   LineChannel& channel() { return channel_; }
 
   /// Kills it if it still runs, and says how it ended, as in "was killed by signal 11 (Segmentation fault)".
-  std::string stop();
+  /// With a `signal` that it can catch, this waits for as long as it takes to clean up.
+  std::string stop(int signal = SIGKILL);
 
  private:
   pid_t id_ = 0;

@@ -35,6 +35,7 @@ std::optional<Api> load_api(Backend backend) {
   bind(api.free, "cuMemFree_v2", "hipFree");
   bind(api.upload, "cuMemcpyHtoDAsync_v2", "hipMemcpyHtoDAsync");
   bind(api.download, "cuMemcpyDtoHAsync_v2", "hipMemcpyDtoHAsync");
+  bind(api.copy, "cuMemcpyDtoDAsync_v2", "hipMemcpyDtoDAsync");
   bind(api.fill, "cuMemsetD8Async", "hipMemsetD8Async");
   bind(api.create_stream, "cuStreamCreate", "hipStreamCreateWithFlags");
   bind(api.destroy_stream, "cuStreamDestroy_v2", "hipStreamDestroy");
@@ -48,6 +49,9 @@ std::optional<Api> load_api(Backend backend) {
   bind(api.end_capture, "cuStreamEndCapture", "hipStreamEndCapture");
   bind(api.instantiate_graph, "cuGraphInstantiateWithFlags", "hipGraphInstantiateWithFlags");
   bind(api.launch_graph, "cuGraphLaunch", "hipGraphLaunch");
+  bind(api.graph_nodes, "cuGraphGetNodes", "hipGraphGetNodes");
+  bind(api.graph_node_type, "cuGraphNodeGetType", "hipGraphNodeGetType");
+  bind(api.kernel_node_parameters, "cuGraphKernelNodeGetParams_v2", "hipGraphKernelNodeGetParams");
   bind(api.destroy_graph, "cuGraphDestroy", "hipGraphDestroy");
   bind(api.destroy_graph_exec, "cuGraphExecDestroy", "hipGraphExecDestroy");
   bind(api.load_module, "cuModuleLoadData", "hipModuleLoadData");

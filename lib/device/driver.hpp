@@ -17,11 +17,13 @@ using Status = int;
 inline constexpr Status out_of_memory = 2;
 inline constexpr unsigned non_blocking_stream = 1;
 inline constexpr int thread_local_capture = 1;
+inline constexpr int kernel_node = 0;
 
 using Context = struct OpaqueContext*;
 using Stream = struct OpaqueStream*;
 using Event = struct OpaqueEvent*;
 using Graph = struct OpaqueGraph*;
+using GraphNode = struct OpaqueGraphNode*;
 using GraphExec = struct OpaqueGraphExec*;
 using Module = struct OpaqueModule*;
 using Function = struct OpaqueFunction*;
@@ -83,6 +85,7 @@ struct Api {
   Status (*free)(void*);
   Status (*upload)(void*, const void*, std::size_t, Stream);
   Status (*download)(void*, const void*, std::size_t, Stream);
+  Status (*copy)(void*, const void*, std::size_t, Stream);
   Status (*fill)(void*, unsigned char, std::size_t, Stream);
 
   Status (*create_stream)(Stream*, unsigned);
@@ -99,6 +102,9 @@ struct Api {
   Status (*instantiate_graph)(GraphExec*, Graph, unsigned long long);
   Status (*upload_graph)(GraphExec, Stream);  ///< Null in older versions of HIP.
   Status (*launch_graph)(GraphExec, Stream);
+  Status (*graph_nodes)(Graph, GraphNode*, std::size_t*);
+  Status (*graph_node_type)(GraphNode, int*);
+  Status (*kernel_node_parameters)(GraphNode, void*);
   Status (*destroy_graph)(Graph);
   Status (*destroy_graph_exec)(GraphExec);
 

@@ -159,7 +159,13 @@ void Gpu::fill(void* to, std::uint8_t value, std::size_t bytes) {
 
 void Gpu::synchronize() { api_.check(api_.synchronize_stream(stream_), "finish the device's work"); }
 
-std::unique_ptr<Recording> Gpu::record(std::function<void()> enqueue) {
+void Gpu::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes > 0) api_.check(api_.copy(to, from, bytes, stream_), "copy within the device");
+}
+
+std::string Gpu::bus_id() const { return pci_bus_id(api_, info().id.index); }
+
+driver::Graph Gpu::capture(const std::function<void()>& enqueue) {
   driver::Graph graph = nullptr;
   api_.check(api_.begin_capture(stream_, driver::thread_local_capture), "start a graph");
   try {
@@ -169,7 +175,31 @@ std::unique_ptr<Recording> Gpu::record(std::function<void()> enqueue) {
     throw;
   }
   api_.check(api_.end_capture(stream_, &graph), "finish a graph");
-  return std::make_unique<GraphRecording>(api_, graph, stream_);
+  return graph;
+}
+
+std::unique_ptr<Recording> Gpu::record(std::function<void()> enqueue) {
+  return std::make_unique<GraphRecording>(api_, capture(enqueue), stream_);
+}
+
+std::vector<LaunchShape> Gpu::launches_of(const std::function<void()>& enqueue) {
+  const std::unique_ptr<driver::OpaqueGraph, decltype(api_.destroy_graph)> graph(capture(enqueue), api_.destroy_graph);
+  std::size_t count = 0;
+  api_.check(api_.graph_nodes(graph.get(), nullptr, &count), "read a graph");
+  std::vector<driver::GraphNode> nodes(count);
+  if (count > 0) api_.check(api_.graph_nodes(graph.get(), nodes.data(), &count), "read a graph");
+  // Where the grid's and the block's x lie in CUDA_KERNEL_NODE_PARAMS and hipKernelNodeParams, in words.
+  const auto [grid_at, block_at] = api_.backend == Backend::cuda ? std::pair(2, 5) : std::pair(8, 0);
+  std::vector<LaunchShape> launches;
+  for (const driver::GraphNode node : nodes) {
+    int type = 0;
+    api_.check(api_.graph_node_type(node, &type), "read a graph");
+    if (type != driver::kernel_node) continue;
+    alignas(8) std::array<unsigned, 32> words{};
+    api_.check(api_.kernel_node_parameters(node, words.data()), "read a graph");
+    launches.push_back({.blocks = words[grid_at], .threads = words[block_at]});
+  }
+  return launches;
 }
 
 std::vector<double> Gpu::time_us(std::span<const Recording* const> recordings) {

@@ -29,10 +29,18 @@ class Gpu final : public Device {
   std::vector<double> time_us(std::span<const Recording* const> recordings) override;
   bool is_throttled() override { return throttle_monitor_.is_throttled(); }
 
+  /// Queues a copy within the device.
+  void copy(void* to, const void* from, std::size_t bytes);
+  /// The blocks and threads of each kernel that `enqueue` launches, whoever's it is. Nothing is run.
+  std::vector<LaunchShape> launches_of(const std::function<void()>& enqueue);
+  std::string bus_id() const;
+
   KernelLoader& kernels() { return *kernels_; }
   driver::Stream stream() const { return stream_; }
 
  private:
+  driver::Graph capture(const std::function<void()>& enqueue);
+
   const driver::Api& api_;
   std::unique_ptr<KernelLoader> kernels_;
   driver::Stream stream_ = nullptr;

@@ -10,7 +10,8 @@
 
 namespace gpuperf {
 
-std::optional<SharedLibrary> SharedLibrary::open(const std::vector<std::string>& file_names) {
+std::optional<SharedLibrary> SharedLibrary::open(const std::vector<std::string>& file_names, Scope scope) {
+  const int flags = RTLD_LAZY | (scope == Scope::global ? RTLD_GLOBAL : RTLD_LOCAL);
   const auto toolkit = [](const char* variable, const char* usual) -> std::string {
     const char* chosen = std::getenv(variable);
     return chosen && *chosen != '\0' ? chosen : usual;
@@ -18,7 +19,7 @@ std::optional<SharedLibrary> SharedLibrary::open(const std::vector<std::string>&
   for (const std::string& folder : {std::string(), toolkit("CUDA_HOME", "/usr/local/cuda") + "/lib64/",
                                     toolkit("ROCM_PATH", "/opt/rocm") + "/lib/"}) {
     for (const auto& name : file_names) {
-      if (void* handle = dlopen((folder + name).c_str(), RTLD_LAZY | RTLD_LOCAL)) return SharedLibrary(handle);
+      if (void* handle = dlopen((folder + name).c_str(), flags)) return SharedLibrary(handle, scope);
     }
   }
   return std::nullopt;
@@ -30,7 +31,9 @@ std::string SharedLibrary::path() const {
   return map->l_name;
 }
 
-void* SharedLibrary::find_symbol(std::string_view symbol) const { return dlsym(handle_, std::string(symbol).c_str()); }
+void* SharedLibrary::find_symbol(std::string_view symbol) const {
+  return dlsym(scope_ == Scope::global ? RTLD_DEFAULT : handle_, std::string(symbol).c_str());
+}
 
 void* SharedLibrary::required_symbol(std::string_view symbol) const {
   if (void* address = find_symbol(symbol)) return address;

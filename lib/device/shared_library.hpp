@@ -10,8 +10,14 @@ namespace gpuperf {
 /// A vendor's library, opened at run time. It is never closed: these libraries keep threads and exit handlers.
 class SharedLibrary {
  public:
+  enum class Scope {
+    local,
+    /// Its symbols are looked up as a linked program's are, so that a preloaded tool can stand in for them.
+    global,
+  };
+
   /// The first of `file_names` that opens, from the loader's search path or else from the usual toolkit folders.
-  static std::optional<SharedLibrary> open(const std::vector<std::string>& file_names);
+  static std::optional<SharedLibrary> open(const std::vector<std::string>& file_names, Scope scope = Scope::local);
 
   /// Points `function` at the symbol. Throws MachineError if the library lacks it.
   template <class Function>
@@ -29,11 +35,12 @@ class SharedLibrary {
   std::string path() const;
 
  private:
-  explicit SharedLibrary(void* handle) : handle_(handle) {}
+  explicit SharedLibrary(void* handle, Scope scope) : handle_(handle), scope_(scope) {}
   void* find_symbol(std::string_view symbol) const;
   void* required_symbol(std::string_view symbol) const;
 
   void* handle_;
+  Scope scope_;
 };
 
 }  // namespace gpuperf
