@@ -23,8 +23,8 @@ inline constexpr std::string_view printed_difference_note = "difference_us";
 /// Throws InputError for a file of no known kind, a malformed one, or one that is cut short.
 ///
 /// Output of nccl-tests and rccl-tests gives cases named like "all_reduce", with the axes "type", "redop" and "root"
-/// (where they apply), "bytes" and "placement" ("out-of-place" or "in-place"), the note "ranks", and the metrics
-/// "time", "busbw" and "algbw". A size that a run repeats has a sample for each time.
+/// (where they apply), "bytes" and "placement" ("out-of-place" or "in-place"), the notes "ranks" and (if it was
+/// checked) "check", and the metrics "time", "busbw" and "algbw". A size that a run repeats has a sample for each time.
 ResultFile read_results(const std::filesystem::path& path);
 
 /// Several files, at once where they are small enough for that to cost little memory.

@@ -57,6 +57,10 @@ void add_collective_cases(Run& run, const std::string& collective, std::size_t r
       measured.reason = fmt::format("{:g} wrong elements", *row.wrong_count);
       if (run.failure.empty()) run.failure = fmt::format("{} gave wrong results", collective);
     }
+    if (row.wrong_count) {
+      std::erase_if(measured.notes, [](const Field& note) { return note.name == "check"; });
+      measured.notes.push_back({"check", measured.outcome == Outcome::failed ? "FAIL" : "PASS"});
+    }
     measured.metrics[0].resolution = std::max(measured.metrics[0].resolution, row.resolution_us);
     std::size_t next = 0;
     for (const double figure : {row.time_us, row.busbw, row.algbw}) {
