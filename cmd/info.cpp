@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/units.hpp"
+#include "coll/libraries.hpp"
 #include "console.hpp"
 #include "device/compile_cache.hpp"
 #include "device/compiler.hpp"
@@ -56,6 +57,12 @@ results::Table library_table() {
     add(is_cuda ? "CUDA driver" : "HIP", "", api ? api->library_path : "", is_cuda ? "any NVIDIA GPU" : "any AMD GPU");
     add(is_cuda ? "NVRTC" : "hiprtc", compiler.version, compiler.library_path, "compiling kernels for it");
     add(is_cuda ? "cuBLAS" : "rocBLAS", blas.version, blas.path, "vendor_us in gemm-tune and gemm-select");
+  }
+  for (const auto& [library, needed_for] : {std::pair(coll::Library::nccl, "coll-sweep on NVIDIA GPUs"),
+                                            std::pair(coll::Library::rccl, "coll-sweep on AMD GPUs"),
+                                            std::pair(coll::Library::mpi, "coll-sweep on host memory")}) {
+    const auto found = coll::find_library(library).value_or(coll::LibraryInfo());
+    add(std::string(title_of(library)).c_str(), found.version, found.path, needed_for);
   }
   const auto nvml = open_nvml();
   add("NVML", "", nvml ? nvml->path() : "", "noticing a throttled NVIDIA GPU");

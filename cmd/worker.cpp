@@ -1,7 +1,9 @@
 #include "worker.hpp"
 
+#include <cstdlib>
 #include <map>
 
+#include "coll/run/workers.hpp"
 #include "gemm/tune/tuning_worker.hpp"
 #include "subcommands.hpp"
 
@@ -12,14 +14,27 @@ std::vector<std::string> worker_command(std::string_view kind) {
   return {"/proc/self/exe", "worker", std::string(kind)};
 }
 
+std::vector<std::string> launchable_worker_command() {
+  return {std::filesystem::read_symlink("/proc/self/exe"), "worker"};
+}
+
 Action define_worker(CLI::App& command) {
   static const std::map<std::string, search::TaskRunner (*)(std::string_view)> starters = {
       {"gemm-tune", gemm::start_tuning_worker},
   };
+  static const std::map<std::string, decltype(&coll::run_rank)> roles = {
+      {coll::role::guardian, coll::run_guardian},
+      {coll::role::starter, coll::run_starter},
+      {coll::role::rank, coll::run_rank},
+  };
   const auto kind = std::make_shared<std::string>();
+  const auto folder = std::make_shared<std::string>();
   command.group("");  // not for users, so not in --help
-  command.add_option("kind", *kind)->required()->check(CLI::IsMember(starters));
-  return [kind] {
+  command.add_option("kind", *kind)->required()->check(CLI::IsMember(starters) | CLI::IsMember(roles));
+  command.add_option("folder", *folder);
+  return [kind, folder] {
+    // Without exit handlers, which in a collective library can wait for ranks that are gone.
+    if (roles.contains(*kind)) std::_Exit(roles.at(*kind)(launchable_worker_command(), *folder));
     search::serve_tasks(starters.at(*kind));
     return ExitStatus::done;
   };

@@ -13,4 +13,5 @@ gpuperf_add_module(measure)
 gpuperf_add_module(search)
 
 gpuperf_add_module(gemm)
+gpuperf_add_module(coll)
 gpuperf_add_module(exch)

@@ -23,3 +23,9 @@ foreach(folder IN LISTS folders)
   add_dependencies(tests test_${folder})
   add_test(NAME ${folder} COMMAND test_${folder})
 endforeach()
+
+# A library that the tests of coll-sweep preload into MPI's ranks, to make one of them fail.
+add_library(faulty_mpi MODULE preload/faulty_mpi.cpp)
+gpuperf_configure_target(faulty_mpi)
+add_dependencies(test_coll faulty_mpi)
+target_compile_definitions(test_coll PRIVATE GPUPERF_FAULTY_MPI="$<TARGET_FILE:faulty_mpi>")

@@ -1,0 +1,205 @@
+// A rank's life: for each trial it makes a communicator, times, checks and inspects. Rank 0 reports.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <numeric>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "base/worker_process.hpp"
+#include "coll/libraries.hpp"
+#include "coll/rank/payload.hpp"
+#include "coll/run/workers.hpp"
+#include "device/device_facts.hpp"
+#include "results/escape.hpp"
+#include "stats/summary.hpp"
+
+namespace gpuperf::coll {
+namespace {
+
+double averaged(const std::vector<double>& of_ranks, Average average) {
+  if (average == Average::mean) return stats::mean(of_ranks);
+  if (average == Average::first) return of_ranks.front();
+  return average == Average::min ? std::ranges::min(of_ranks) : std::ranges::max(of_ranks);
+}
+
+class Rank {
+ public:
+  Rank(const Assignment& assignment, const Seat& seat, const Mailbox& mailbox, const LineChannel& starter)
+      : assignment_(assignment),
+        timing_(assignment.timing),
+        seat_(seat),
+        mailbox_(mailbox),
+        starter_(starter),
+        fabric_(assignment.library == Library::mpi ? open_mpi(assignment, seat) : open_nccl(assignment, seat, mailbox)),
+        payload_(assignment.library, fabric_->device(), seat, assignment.buffer_bytes) {}
+
+  void serve() {
+    fabric_->gather(0);
+    if (seat_.rank == 0) report(mailbox_.greeting(), encode(greeting()), signal_word::ready);
+    for (std::size_t i = 0; i < assignment_.trials.size(); ++i) {
+      const TrialResult result = run(assignment_.trials[i]);
+      // Before the report, so that a fault here is this setting's. The end of the process frees the last one.
+      if (i + 1 < assignment_.trials.size()) fabric_->leave();
+      fabric_->gather(0);
+      if (seat_.rank == 0) report(mailbox_.result(i), encode(result), signal_word::result);
+    }
+    fabric_->part();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Greeting greeting() {
+    Greeting made = fabric_->greeting();
+    std::ranges::copy(machine_facts(fabric_->device().info()), std::back_inserter(made.facts));
+    made.facts.push_back({fact_name::version, find_library(assignment_.library)->version});
+    made.facts.push_back({fact_name::ranks, std::to_string(seat_.ranks)});
+    return made;
+  }
+
+  void report(const std::filesystem::path& file, const std::string& content, std::string_view word) const {
+    replace_file(file, content);
+    starter_.send(word);
+  }
+
+  /// Seldom, since it wakes other processes, and always ahead of an untimed call.
+  void show_life() {
+    constexpr std::chrono::milliseconds interval{200};
+    if (seat_.rank != 0 || Clock::now() - last_sign_of_life_ < interval) return;
+    last_sign_of_life_ = Clock::now();
+    starter_.send(signal_word::alive);
+  }
+
+  TrialResult run(const Trial& trial) {
+    TrialResult result;
+    for (const auto* points : {&trial.timed, &trial.untimed}) {
+      for (const Point& point : *points) result.measurements.push_back({point});
+    }
+    connect(trial.setting, result.measurements);
+    const auto began = Clock::now();
+    const auto for_each_accepted = [&](std::size_t count, const auto& action) {
+      for (Measurement& one : std::span(result.measurements).first(count)) {
+        if (one.outcome != results::Outcome::skipped) action(one);
+      }
+    };
+    for_each_accepted(trial.timed.size(), [&](const Measurement& one) { repeat(one.point, false, timing_.warmups); });
+    for (int cycle = 0; cycle < timing_.cycles; ++cycle) {
+      for_each_accepted(trial.timed.size(), [&](Measurement& one) {
+        one.out_of_place.samples_us.push_back(sample_us(one.point, false));
+        one.in_place.samples_us.push_back(sample_us(one.point, true));
+      });
+    }
+    if (timing_.checks) for_each_accepted(result.measurements.size(), [&](Measurement& one) { check(one); });
+    if (trial.inspects) for_each_accepted(result.measurements.size(), [&](Measurement& one) { inspect(one); });
+    result.measuring_seconds = Seconds(Clock::now() - began).count();
+    if (seat_.rank == 0) result.remarks = fabric_->remarks(trial.setting);
+    return result;
+  }
+
+  /// A library makes its connections in the first call that needs them, which is also where it refuses.
+  void connect(const Setting& setting, std::vector<Measurement>& measurements) {
+    const auto skip = [](Measurement& one, const Refusal& refusal) {
+      one.outcome = results::Outcome::skipped;
+      one.reason = refusal.what();
+    };
+    try {
+      fabric_->join(setting);
+    } catch (const Refusal& refusal) {
+      for (Measurement& one : measurements) skip(one, refusal);
+      return;
+    }
+    for (Measurement& one : measurements) {
+      try {
+        repeat(one.point, false, 1);
+      } catch (const Refusal& refusal) {
+        skip(one, refusal);
+      }
+    }
+  }
+
+  void enqueue_and_wait(const Call& first, std::uint64_t bytes, int count) {
+    for (int i = 0; i < count; ++i) fabric_->enqueue(payload_.shifted(first, bytes, i));
+    fabric_->device().synchronize();
+  }
+
+  void repeat(const Point& point, bool in_place, int count) {
+    show_life();
+    enqueue_and_wait(payload_.call(point, in_place), point.bytes, count);
+  }
+
+  /// As nccl-tests takes one: an untimed call, a barrier, and the host's clock round calls that are queued together.
+  double sample_us(const Point& point, bool in_place) {
+    const Call call = payload_.call(point, in_place);
+    repeat(point, in_place, 1);
+    fabric_->gather(0);
+    const auto began = Clock::now();
+    enqueue_and_wait(call, point.bytes, timing_.iterations);
+    const std::chrono::duration<double, std::micro> span = Clock::now() - began;
+    return averaged(fabric_->gather(span.count() / timing_.iterations), timing_.average);
+  }
+
+  void check(Measurement& one) {
+    for (const bool in_place : {false, true}) {
+      show_life();
+      const Call call = payload_.call(one.point, in_place);
+      payload_.prepare(call, ++seed_);
+      fabric_->enqueue(call);
+      const std::vector<double> wrong = fabric_->gather(static_cast<double>(payload_.count_wrong(call, seed_)));
+      const auto first = std::ranges::find_if(wrong, [](double count) { return count != 0; });
+      (in_place ? one.in_place : one.out_of_place).check = first == wrong.end() ? Check::pass : Check::fail;
+      if (first == wrong.end()) continue;
+      one.outcome = results::Outcome::failed;
+      one.reason += fmt::format("{}{} wrong elements {}, first on rank {}", one.reason.empty() ? "" : "; ",
+                                std::reduce(wrong.begin(), wrong.end()), in_place ? "in place" : "out of place",
+                                first - wrong.begin());
+    }
+  }
+
+  void inspect(Measurement& one) {
+    constexpr int most_kernel_samples = 9;
+    show_life();
+    one.ran = fabric_->inspect(payload_.call(one.point, false), std::min(timing_.iterations, most_kernel_samples));
+  }
+
+  const Assignment& assignment_;
+  const Timing& timing_;
+  Seat seat_;
+  const Mailbox& mailbox_;
+  const LineChannel& starter_;
+  std::unique_ptr<Fabric> fabric_;
+  Payload payload_;
+  std::uint64_t seed_ = 0;
+  Clock::time_point last_sign_of_life_;
+};
+
+Seat parse_seat(const std::string& line) {
+  const std::vector<std::string_view> words = split_words(line);
+  const auto number = [&](std::size_t at) { return parse_number<int>(words.at(at)).value(); };
+  return {number(0), number(1), number(2)};
+}
+
+}  // namespace
+
+int run_rank(const WorkerCommand& /*worker*/, const std::filesystem::path& folder) {
+  LineChannel starter = LineChannel::to_parent();
+  const Seat seat = parse_seat(starter.receive().value_or(""));
+  const Mailbox mailbox{folder};
+  const Assignment assignment = decode_assignment(read_bytes(mailbox.assignment()));
+  // It outlives the handler, since freeing a device whose kernel waits for a dead rank never returns.
+  std::unique_ptr<Rank> rank;
+  try {
+    rank = std::make_unique<Rank>(assignment, seat, mailbox, starter);
+    rank->serve();
+    starter.send(signal_word::done);
+  } catch (const std::exception& error) {
+    starter.send(fmt::format("{}rank {}: {}", signal_word::failed, seat.rank, results::printable(error.what())));
+  }
+  starter.receive();
+  std::ignore = rank.release();  // the end of the process frees it faster
+  return EXIT_SUCCESS;
+}
+
+}  // namespace gpuperf::coll

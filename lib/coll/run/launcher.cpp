@@ -1,0 +1,72 @@
+#include "coll/run/launcher.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/parallel.hpp"
+#include "base/text.hpp"
+#include "gpuperf/error.hpp"
+
+namespace gpuperf::coll {
+namespace {
+
+/// The count after -n and its kin, which mean the same to mpirun and srun.
+std::optional<int> processes_named_in(std::string_view launcher) {
+  const std::vector<std::string_view> words = split_words(launcher);
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    for (const std::string_view flag : {"--ntasks=", "--ntasks", "--np", "-np", "-n"}) {
+      if (!words[i].starts_with(flag)) continue;
+      const std::string_view glued = words[i].substr(flag.size());
+      const auto count = parse_number<int>(glued.empty() && i + 1 < words.size() ? words[i + 1] : glued);
+      if (count > 0 && count <= most_repeats) return count;
+    }
+  }
+  return std::nullopt;
+}
+
+/// Shared memory alone, and no spinning when ranks have to share cores.
+std::string local_mpirun(int ranks) {
+  const bool is_crowded = static_cast<std::size_t>(ranks) > core_count();
+  return fmt::format(
+      "mpirun -n {0} --host localhost:{0} --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader "
+      "--mca oob_tcp_if_include lo --mca odls_base_sigkill_timeout 0{1}",
+      ranks, is_crowded ? " --bind-to none --mca mpi_yield_when_idle 1" : "");
+}
+
+void assign_to_launcher(Assignment& assignment, const RankRequest& request) {
+  const std::optional<int> named = processes_named_in(request.launcher);
+  if (named && request.processes && named != request.processes) {
+    throw InputError(fmt::format("the launcher starts {} processes and --ranks is {}; leave one of them out", *named,
+                                 *request.processes));
+  }
+  assignment.ranks_per_starter = request.gpus_each.value_or(1);
+  if (assignment.library == Library::mpi && assignment.ranks_per_starter > 1) {
+    throw InputError("Open MPI has one rank to a process; leave -g out, and have the launcher start more");
+  }
+  assignment.launcher = trimmed(request.launcher);
+  if (request.processes && !named) assignment.launcher += fmt::format(" -n {}", *request.processes);
+  assignment.ranks = named.value_or(request.processes.value_or(0)) * assignment.ranks_per_starter;
+}
+
+}  // namespace
+
+void assign_ranks(Assignment& assignment, const RankRequest& request, int gpus) {
+  assignment.first_device = request.first_device;
+  if (!trimmed(request.launcher).empty()) return assign_to_launcher(assignment, request);
+  // One rank alone would only copy.
+  const int usual = assignment.library == Library::mpi ? std::clamp(static_cast<int>(core_count()), 2, 4)
+                                                       : std::max(gpus - request.first_device, 2);
+  assignment.ranks = request.processes.value_or(request.gpus_each ? 1 : usual) * request.gpus_each.value_or(1);
+  if (assignment.ranks > most_local_ranks) {
+    throw InputError(fmt::format("one machine takes up to {} ranks; use --launcher for more", most_local_ranks));
+  }
+  if (assignment.library == Library::mpi) {
+    assignment.launcher = local_mpirun(assignment.ranks);
+    assignment.confines_to_loopback = true;  // mpirun listens on every interface, whatever it is told
+  } else {
+    assignment.ranks_per_starter = assignment.ranks;
+  }
+}
+
+}  // namespace gpuperf::coll

@@ -1,0 +1,25 @@
+#pragma once
+
+// Who starts the ranks, and how many.
+
+#include <optional>
+#include <string>
+
+#include "coll/run/assignment.hpp"
+
+namespace gpuperf::coll {
+
+inline constexpr int most_local_ranks = 1024;
+
+struct RankRequest {
+  std::optional<int> processes;  ///< Each has `gpus_each` ranks, as in nccl-tests.
+  std::optional<int> gpus_each;
+  std::string launcher;
+  int first_device = 0;
+};
+
+/// Fills in the assignment's launcher and ranks. The ranks stay 0 if only the launcher knows them.
+/// `gpus` is how many this machine has. Throws InputError.
+void assign_ranks(Assignment& assignment, const RankRequest& request, int gpus);
+
+}  // namespace gpuperf::coll

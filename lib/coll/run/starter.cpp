@@ -1,0 +1,111 @@
+#include <fmt/format.h>
+#include <sys/prctl.h>
+
+#include <cstdlib>
+#include <list>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "base/worker_process.hpp"
+#include "coll/run/assignment.hpp"
+#include "coll/run/workers.hpp"
+#include "gpuperf/error.hpp"
+
+namespace gpuperf::coll {
+namespace {
+
+/// This process among those that the launcher started.
+struct LauncherPlace {
+  int index = 0;
+  int count = 1;
+  int index_on_host = 0;
+};
+
+LauncherPlace place_given_by_launcher() {
+  const auto number = [](const char* name) {
+    const char* text = std::getenv(name);
+    return text ? parse_number<int>(text) : std::nullopt;
+  };
+  // Slurm comes last, since its variables are also there when mpirun runs inside a job.
+  for (const auto& [index, count, index_on_host] :
+       {std::tuple("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"),
+        std::tuple("PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"),
+        std::tuple("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID")}) {
+    if (number(index) && number(count) && number(index_on_host)) {
+      return {*number(index), *number(count), *number(index_on_host)};
+    }
+  }
+  return {};
+}
+
+/// The ranks inherit it, so even variables that the loader reads take effect, and no launcher has to pass any on.
+void prepare_environment(const Assignment& assignment) {
+  for (const auto& [name, value] : assignment.environment) setenv(name.c_str(), value.c_str(), 1);
+  for (const std::string& name : variables_governing(assignment.library, assignment.knobs)) unsetenv(name.c_str());
+  if (assignment.trials.empty()) return;
+  const Setting fixed = fixed_for_process(assignment.library, assignment.trials.front().setting);
+  for (const auto& [name, value] : variables_of(assignment.library, fixed)) setenv(name.c_str(), value.c_str(), 1);
+}
+
+struct StartedRank {
+  StartedRank(int rank, const WorkerCommand& command) : number(rank), process(command) {}
+
+  int number;
+  WorkerProcess process;
+};
+
+int watch_ranks(std::list<StartedRank>& ranks) {
+  std::list<StartedRank> finished;
+  while (!ranks.empty()) {
+    std::vector<const LineChannel*> channels;
+    for (StartedRank& rank : ranks) channels.push_back(&rank.process.channel());
+    const auto speaker = LineChannel::wait_for_any(channels, std::chrono::steady_clock::now() + std::chrono::hours(1));
+    if (!speaker) continue;
+    const auto rank = std::next(ranks.begin(), static_cast<std::ptrdiff_t>(*speaker));
+    const std::optional<std::string> line = rank->process.channel().receive();
+    if (line == signal_word::done) {
+      finished.splice(finished.end(), ranks, rank);
+    } else if (line) {
+      send_signal(*line);
+      if (line->starts_with(signal_word::failed)) return EXIT_FAILURE;
+    } else {
+      send_signal(fmt::format("{}rank {} {}", signal_word::failed, rank->number, rank->process.stop()));
+      return EXIT_FAILURE;
+    }
+  }
+  // A rank waits for this, so that none takes its connections away from another that still needs them.
+  for (StartedRank& rank : finished) rank.process.channel().send(signal_word::done);
+  for (StartedRank& rank : finished) rank.process.channel().receive();
+  return EXIT_SUCCESS;
+}
+
+}  // namespace
+
+int run_starter(const WorkerCommand& worker, const std::filesystem::path& folder) {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const Mailbox mailbox{folder};
+  if (access(mailbox.assignment().c_str(), R_OK) != 0) {
+    send_signal(fmt::format("{}a rank cannot read {}; set GPUPERF_CACHE to a folder that all the machines share",
+                            signal_word::misused, folder.string()));
+    return EXIT_FAILURE;
+  }
+  const Assignment assignment = decode_assignment(read_bytes(mailbox.assignment()));
+  const LauncherPlace place = assignment.launcher.empty() ? LauncherPlace() : place_given_by_launcher();
+  const int each = assignment.ranks_per_starter;
+  if (assignment.ranks != 0 && assignment.ranks != place.count * each) {
+    send_signal(fmt::format("{}the launcher gives {} ranks where {} were asked for; make its options and --ranks agree",
+                            signal_word::misused, place.count * each, assignment.ranks));
+    return EXIT_FAILURE;
+  }
+  if (place.index == 0) send_signal(signal_word::alive);
+  prepare_environment(assignment);
+  std::list<StartedRank> ranks;
+  for (int i = 0; i < each; ++i) {
+    StartedRank& rank = ranks.emplace_back(place.index * each + i, with_role(worker, role::rank, folder));
+    rank.process.channel().send(
+        fmt::format("{} {} {}", rank.number, place.count * each, place.index_on_host * each + i));
+  }
+  return watch_ranks(ranks);
+}
+
+}  // namespace gpuperf::coll

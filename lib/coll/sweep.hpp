@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/progress.hpp"
+#include "coll/run/launcher.hpp"
+#include "coll/run/runner.hpp"
+#include "device/device.hpp"
+#include "results/table.hpp"
+
+namespace gpuperf::coll {
+
+struct SweepRequest {
+  Plan plan;
+  RankRequest ranks;
+  RunnerOptions running;
+  bool confirms = true;
+};
+
+/// The library for the device asked for, or else the preset's, or else the one for this machine's first GPU.
+Library choose_library(std::optional<Library> asked, std::optional<DeviceId> device, std::optional<Library> of_preset);
+
+/// The cases, and the start of the ranks that each belongs to. Needs no device.
+results::Table list_cases(const SweepRequest& request);
+
+/// Measures the plan, and then what looks best against the library's defaults. A setting that fails is part of the
+/// study; MachineError means that no rank could start at all.
+Study run_sweep(const SweepRequest& request, Progress& progress);
+
+}  // namespace gpuperf::coll

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/csv.hpp"
+#include "support/catch.hpp"
+#include "support/harness.hpp"
+
+namespace gpuperf::test {
+
+inline CommandResult run_sweep_command(std::vector<std::string> arguments) {
+  arguments.insert(arguments.begin(), "coll-sweep");
+  return run_gpuperf(arguments);
+}
+
+/// For each row of a report in CSV, the cells of these columns, parted by blanks.
+inline std::vector<std::string> csv_cells(const std::string& text, const std::vector<std::string_view>& columns) {
+  const CsvTable table(text, "the report", columns);
+  std::vector<std::string> rows;
+  for (const CsvRow& row : table.rows()) {
+    std::string cells;
+    for (const std::string_view column : columns) cells += " " + row.cells[*table.find_column(column)];
+    rows.push_back(cells.substr(1));
+  }
+  return rows;
+}
+
+}  // namespace gpuperf::test

@@ -1,0 +1,156 @@
+// Whole sweeps on real Open MPI.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstdlib>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "coll/libraries.hpp"
+#include "coll/run/workers.hpp"
+#include "helpers.hpp"
+
+namespace gpuperf::test {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+/// Sweeps that are as short as can be, with a cache of their own.
+class MpiSweeps {
+ public:
+  MpiSweeps() { setenv("GPUPERF_CACHE", folder.path().c_str(), 1); }
+  ~MpiSweeps() { unsetenv("GPUPERF_CACHE"); }
+
+  static bool can_run() {
+    if (coll::find_library(coll::Library::mpi) && std::system("command -v mpirun >/dev/null") == 0) return true;
+    report_skipped("Open MPI is not installed");
+    return false;
+  }
+
+  CommandResult run(std::string_view toml, std::vector<std::string> arguments) const {
+    const std::string preset = fmt::format(
+        "backend = 'mpi'\nwarmups = 0\niterations = 2\ncycles = 1\nsizes = '3K'\n{}\n"
+        "[environment]\nOMPI_MCA_mpi_yield_when_idle = 1\nLD_PRELOAD = '{}'\nFAULT_SWITCH = '{}'\n",
+        toml, GPUPERF_FAULTY_MPI, fault_switch().string());
+    arguments.insert(arguments.end(), {"--preset", folder.write("sweep.toml", preset)});
+    return run_sweep_command(arguments);
+  }
+
+  /// While it exists faults happen, and each rank adds a line with its process id and its network.
+  std::filesystem::path fault_switch() const { return folder.path() / "switch"; }
+
+  ScratchDir folder;
+};
+
+}  // namespace
+
+TEST_CASE("an MPI sweep runs through to its recommendation, off the network") {
+  if (!MpiSweeps::can_run()) return;
+  const MpiSweeps sweeps;
+  replace_file(sweeps.fault_switch(), "");
+  const std::string rules = sweeps.folder.path() / "rules";
+  const std::string results = sweeps.folder.path() / "results.json";
+  setenv("OMPI_MCA_coll_tuned_allreduce_algorithm", "ring", 1);
+  const auto result = sweeps.run(
+      "[[layer]]\nknob = 'algorithm'\nvalues = ['ring', 'segmented_ring']\n"
+      "[interaction]\nalgorithm = 'segmented_ring'\nsegment = ['default', '1K']",
+      {"--ranks", "3", "--out", rules, "--results", results});
+  unsetenv("OMPI_MCA_coll_tuned_allreduce_algorithm");
+  INFO(result.err);
+  CHECK(result.status == 0);
+  for (const char* part :
+       {"3 ranks, Open MPI", "Out-of-place correctness: PASS. In-place correctness: PASS", "Process starts: 4.",
+        "Interaction residuals", "Confirmation: a fresh run against the defaults",
+        "OMPI_MCA_coll_tuned_allreduce_algorithm=ring was set aside", "Recommendation\nFor all sizes at once"}) {
+    CHECK_THAT(result.out, contains(part));
+  }
+  CHECK_THAT(read_text(rules), contains("2 # allreduce"));
+  CHECK(run_sweep_command({"--from", results, "--out", rules}).out == result.out);
+  CHECK(std::filesystem::is_empty(sweeps.folder.path() / "coll-sweep"));
+
+  if (result.out.find("no private network") != std::string::npos)
+    return report_skipped("network namespaces are not allowed");
+  CHECK_THAT(read_text(sweeps.fault_switch()), contains("net:"));
+  CHECK_THAT(read_text(sweeps.fault_switch()), !contains(std::filesystem::read_symlink("/proc/self/ns/net")));
+}
+
+TEST_CASE("every collective is right on MPI in both placements") {
+  if (!MpiSweeps::can_run()) return;
+  const auto result = MpiSweeps().run("collectives = 'all'\ntypes = ['int8', 'double']\nops = ['sum', 'max']\nroot = 1",
+                                      {"--ranks", "3", "--replicates", "1", "--format", "csv"});
+  INFO(result.err);
+  CHECK(result.status == 0);
+  CHECK(csv_cells(result.out, {"check"}) == Lines(20, "PASS"));
+  CHECK_THAT(result.err, contains("In-place correctness: PASS"));
+}
+
+// The algorithm two_proc refuses three ranks, which shows where it is in force with no timing.
+TEST_CASE("Open MPI follows both the settings and the rule file") {
+  if (!MpiSweeps::can_run()) return;
+  const MpiSweeps sweeps;
+  const Lines flags = {"--ranks",  "3",   "--replicates", "1",         "--no-confirm",
+                       "--format", "csv", "--collective", "all_gather"};
+  const auto swept = sweeps.run("[[layer]]\nknob = 'algorithm'\nvalues = ['two_proc', 'ring']", flags);
+  CHECK(csv_cells(swept.out, {"algorithm", "verdict"}).back() == "two_proc refused");
+  CHECK(csv_cells(swept.out, {"check"}) == Lines{"PASS", "PASS", ""});
+
+  const std::string rules = sweeps.folder.path() / "rules";
+  const std::string times =
+      sweeps.folder.write("times.csv", "algorithm,bytes,us\ndefault,3072,9000\ntwo_proc,3072,1000\n");
+  run_sweep_command(
+      {"--from", times, "--backend", "mpi", "--collective", "all_gather", "--ranks", "3", "--out", rules});
+  const auto ruled = sweeps.run(
+      fmt::format("[mpi]\nsizes = [384, 3072, 24576]\n[reference]\nOMPI_MCA_coll_tuned_dynamic_rules_filename = '{}'",
+                  rules),
+      flags);
+  CHECK(csv_cells(ruled.out, {"bytes", "check"}) == Lines{"384 PASS", "3072 ", "24576 PASS"});
+}
+
+TEST_CASE("a killed, a hung and a corrupting rank each cost one setting, and a rerun resumes") {
+  if (!MpiSweeps::can_run()) return;
+  const MpiSweeps sweeps;
+  const auto sweep = [&] {
+    return sweeps.run("[[layer]]\nknob = 'FAULT'\nvalues = ['kill', 'hang', 'corrupt', 'corrupt-in-place', 'none']",
+                      {"--ranks", "2", "--replicates", "1", "--no-confirm", "--timeout", "4s", "--format", "csv"});
+  };
+  replace_file(sweeps.fault_switch(), "");
+  const auto first = sweep();
+  CHECK(first.status == 1);
+  CHECK(csv_cells(first.out, {"FAULT", "check", "reason"}) ==
+        Lines{"default PASS ", "corrupt FAIL 1 wrong elements out of place, first on rank 1",
+              "corrupt-in-place FAIL 1 wrong elements in place, first on rank 1",
+              "hang FAIL hung: timed out after 4.0 s without progress (see --timeout)",
+              "kill FAIL rank 1 was killed by signal 9 (Killed)", "none PASS "});
+  const std::string ranks = read_text(sweeps.fault_switch());
+  CHECK(std::ranges::count(ranks, '\n') >= 10);
+  for (const std::string_view line : split_lines(ranks))
+    CHECK(kill(*parse_number<int>(split(line, ' ').front()), 0) != 0);
+
+  std::filesystem::remove(sweeps.fault_switch());
+  const auto second = sweep();
+  CHECK_THAT(second.err, contains("Process starts: 2."));
+  CHECK(csv_cells(second.out, {"check"}) == Lines{"PASS", "FAIL", "FAIL", "PASS", "PASS", "PASS"});
+  CHECK(csv_cells(second.out, {"us"}).front() == csv_cells(first.out, {"us"}).front());
+  CHECK(second.status == 1);
+}
+
+TEST_CASE("a search under a launcher learns the number of ranks from it") {
+  if (!MpiSweeps::can_run()) return;
+  if (!coll::confine_to_loopback()) return report_skipped("mpirun would listen on every interface");
+  const auto result = MpiSweeps().run(
+      "[interaction]\nalgorithm = ['ring', 'rabenseifner']",
+      {"--launcher", "mpirun --allow-run-as-root --host localhost:2 --bind-to none --tag-output --mca pml ob1",
+       "--budget", "1m", "--replicates", "1", "--no-confirm", "--format", "csv"});
+  INFO(result.err);
+  CHECK(csv_cells(result.out, {"sweep", "ranks", "check"}) == Lines(3, "search 2 PASS"));
+}
+
+TEST_CASE("a launcher that does not work ends the sweep at once, with what it said") {
+  const auto result = MpiSweeps().run("", {"--launcher", "echo no such partition >&2; false", "--ranks", "2"});
+  CHECK(result.status == 3);
+  CHECK_THAT(result.err, contains("the launcher exited with status 1: no such partition"));
+}
+
+}  // namespace gpuperf::test

@@ -1,0 +1,220 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "coll/rank/nccl_log.hpp"
+#include "coll/report/deviations.hpp"
+#include "coll/report/rules.hpp"
+#include "helpers.hpp"
+
+namespace gpuperf::test {
+namespace {
+
+constexpr const char* made_up_measurements = "golden/coll/measurements.csv";
+
+/// Two replicates of an all-reduce on four ranks.
+void observe(coll::Study& study, const std::string& sweep, const coll::Setting& setting, std::uint64_t bytes, double us,
+             const coll::Execution& ran = {"Ring", "Simple", 8, 544}) {
+  for (const double drift : {0.999, 1.001}) {
+    const coll::Measurement measured{
+        .point = {"all_reduce", "float", "sum", -1, 4, bytes}, .out_of_place = {{us * drift}}, .ran = ran};
+    study.observations.push_back({measured, sweep, setting});
+  }
+}
+
+/// "algorithm,protocol,channels" of the first rule that matches, as the example tuner plugin finds it.
+std::string tuner_answer(const std::string& rules, std::string_view collective, std::uint64_t bytes,
+                         std::string_view ranks) {
+  for (const std::string_view line : split_lines(rules)) {
+    const auto fields = split(line, ',');
+    if (fields.size() != 8 || fields[0] != collective || (fields[7] != "-1" && fields[7] != ranks)) continue;
+    if (parse_number<std::uint64_t>(fields[1]) <= bytes && bytes <= parse_number<std::uint64_t>(fields[2])) {
+      return fmt::format("{},{},{}", fields[3], fields[4], fields[5]);
+    }
+  }
+  return "none";
+}
+
+/// The rows of the nth table, without its header.
+std::vector<std::vector<std::string>> markdown_rows(const std::string& text, std::size_t wanted) {
+  std::vector<std::vector<std::string>> rows;
+  std::size_t tables = 0;
+  bool is_inside = false;
+  for (const std::string_view line : split_lines(text)) {
+    is_inside = is_inside && line.starts_with('|');
+    if (is_inside) {
+      auto& cells = rows.emplace_back();
+      for (const auto cell : split(line.substr(1, line.size() - 2), '|')) cells.emplace_back(trimmed(cell));
+    }
+    if (line.starts_with("|-")) is_inside = tables++ == wanted;
+  }
+  return rows;
+}
+
+}  // namespace
+
+TEST_CASE("a CSV of measurements gives the report, the rules, a page, and results that give the report again") {
+  const ScratchDir folder;
+  const std::string results = folder.path() / "results.json";
+  const std::string page = folder.path() / "page.html";
+  const auto first = run_sweep_command(
+      {"--from", made_up_measurements, "--ranks", "4", "--format", "markdown", "--results", results, "--report", page});
+  CHECK(first.status == 0);
+  check_golden("coll/report.md", first.out);
+  CHECK_THAT(read_text(page), contains("bus bandwidth"));
+  CHECK(run_sweep_command({"--from", results, "--format", "markdown"}).out == first.out);
+
+  const auto csv = run_sweep_command({"--from", results, "--format", "csv"});
+  const auto again = run_sweep_command({"--from", folder.write("own.csv", csv.out), "--format", "csv"});
+  const std::vector<std::string_view> columns = {"sweep", "collective", "channels", "threads",
+                                                 "bytes", "us",         "busbw",    "check"};
+  CHECK(csv_cells(again.out, columns) == csv_cells(csv.out, columns));
+}
+
+TEST_CASE("bad files and clashing paths are refused, and nothing is lost") {
+  const ScratchDir folder;
+  const std::string input = folder.write("in.csv", "channels,bytes,us\n1,4096,12\n2,4096,-3\n");
+  CHECK_THAT(run_sweep_command({"--from", input}).err, contains("in.csv:3: a time must be above 0"));
+  CHECK(run_sweep_command({"--from", input, "--out", input}).status == 2);
+  CHECK_THAT(read_text(input), contains("channels"));
+  CHECK(run_sweep_command({"--from", folder.write("wrong.csv", "bytes,us,check\n64,1,FAIL\n")}).status == 1);
+}
+
+TEST_CASE("the public summary is reproduced from its measurements") {
+  const auto measurements = shared_file("coll/allreduce-4gpu/measurements.csv");
+  if (!measurements) return;
+  const std::string summary = read_text(*shared_file("coll/allreduce-4gpu-summary.md"));
+  const std::string report = run_sweep_command({"--from", *measurements, "--ranks", "4", "--format", "markdown"}).out;
+  const auto expected = markdown_rows(summary, 0);
+  auto actual = markdown_rows(report, 0);
+  REQUIRE(actual.size() == 53);
+  constexpr std::size_t busbw = 7;
+  constexpr std::size_t verdict = 10;
+  CHECK(actual[0][verdict] == "slower");  // +9.90%
+  CHECK(actual[8][verdict] == "noise");   // -1.26%, where the reference itself moved by 1.4%
+  for (std::size_t row = 0; row < actual.size(); ++row) {
+    CHECK(std::stod(actual[row][busbw]) == Approx(std::stod(expected[row][busbw])).margin(0.0101));
+    actual[row][busbw] = expected[row][busbw];
+    actual[row].resize(expected[row].size());
+    CHECK(actual[row] == expected[row]);
+  }
+  CHECK(markdown_rows(report, 1).size() == 16);
+  CHECK(markdown_rows(report, 1) == markdown_rows(summary, 1));
+}
+
+TEST_CASE("logs of nccl-tests are told apart by what NCCL logged, or else by their names") {
+  const ScratchDir folder;
+  const auto log = [&](const std::string& name, std::string_view info, int us) {
+    return folder.write(
+        name, fmt::format("# Collective test starting: all_reduce_perf\n"
+                          "#  Rank  0 Pid 1 on a device 0 [0x0] GPU\n#  Rank  1 Pid 1 on a device 1 [0x1] GPU\n{0}"
+                          "#  size count type redop root time algbw busbw #wrong time algbw busbw #wrong\n"
+                          "  1000 250 float sum -1 {1} 0.1 0.1 0 {1} 0.1 0.1 0\n"
+                          "# Out of bounds values : 0 OK\n# Avg bus bandwidth : 0.1\n",
+                          info, us));
+  };
+  const auto named = run_sweep_command(
+      {"--format", "csv", "--from", log("ring-r1.log", "", 10), log("ring-r2.log", "", 30), log("tree.log", "", 40)});
+  CHECK(csv_cells(named.out, {"log", "us", "busbw", "vs_reference", "check"}) ==
+        std::vector<std::string>{"ring 20 0.05 0 PASS", "tree 40 0.025 1 PASS"});
+  const auto told =
+      run_sweep_command({"--format", "csv", "--from",
+                         log("x.log", "a:1:1 [0] NCCL INFO NCCL_NTHREADS set by environment to 128.\n", 10)});
+  CHECK(csv_cells(told.out, {"threads", "us"}) == std::vector<std::string>{"128 10"});
+}
+
+TEST_CASE("a nominee is recommended only if the fresh run confirms it") {
+  const coll::Setting tree = {{"algorithm", "Tree"}, {"channels", "2"}};
+  const bool holds_up = GENERATE(false, true);
+  coll::Study study{
+      .facts = {{coll::fact_name::version, "2.28.9"}, {coll::fact_name::overridden, "NCCL_MAX_NCHANNELS"}}};
+  observe(study, "layer", {}, 1 << 20, 1000);
+  observe(study, "layer", tree, 1 << 20, 500);
+  REQUIRE(confirmation_entries(study).size() == 2);
+  observe(study, "confirmation", {}, 1 << 20, 1000);
+  observe(study, "confirmation", tree, 1 << 20, holds_up ? 500 : 995, {"Tree", "Simple", 2, 640});
+  const coll::Advice advice = *advise(study);
+  std::vector<std::string> lines = {"unset NCCL_MAX_NCHANNELS"};
+  if (holds_up)
+    lines.insert(lines.end(), {"export NCCL_ALGO=allreduce:Tree", "export NCCL_MAX_CTAS=2", "export NCCL_MIN_CTAS=2"});
+  CHECK(export_lines(study, advice) == lines);
+  CHECK(tuner_answer(rule_file(study, advice, "rules"), "allreduce", 1 << 20, "4") ==
+        (holds_up ? "tree,simple,2" : "ring,simple,0"));
+}
+
+TEST_CASE("a setting that gave a wrong result anywhere is never recommended") {
+  coll::Study study;
+  for (const std::uint64_t bytes : {1024, 4096}) {
+    observe(study, "layer", {}, bytes, 1000);
+    observe(study, "layer", {{"protocol", "LL128"}}, bytes, 100);
+  }
+  study.observations.back().outcome = results::Outcome::failed;
+  const coll::Advice advice = *advise(study);
+  CHECK(advice.exports.empty());
+  for (const coll::Rule& rule : advice.rules) CHECK(rule.setting.empty());
+}
+
+TEST_CASE("rules rest on the process-wide knobs that suit them, which the single setting need not share") {
+  coll::Study study;
+  for (const std::uint64_t bytes : {1 << 10, 1 << 20}) {
+    observe(study, "layer", {}, bytes, 1000);
+    observe(study, "layer", {{"threads", "256"}}, bytes, 800);
+    observe(study, "layer", {{"channels", "1"}}, bytes, bytes < 4096 ? 300 : 9000);
+  }
+  const coll::Advice advice = *advise(study);
+  CHECK(advice.exports == coll::Setting{{"threads", "256"}});
+  CHECK(advice.rules.at(0).setting == coll::Setting{{"channels", "1"}});
+  CHECK(advice.rules.at(1).setting.empty());
+}
+
+TEST_CASE("the tuner's rules leave no call with one channel by accident") {
+  coll::Study study;
+  observe(study, "layer", {}, 4096, 1000);
+  observe(study, "layer", {{"channels", "16"}}, 4096, 500, {"Tree", "LL", 1, 640});
+  observe(study, "layer", {}, 1 << 24, 9000);
+  observe(study, "layer", {{"channels", "16"}}, 1 << 24, 4000, {"Ring", "Simple", 16, 544});
+  const std::string rules = rule_file(study, *advise(study), "/etc/my rules.conf");
+  check_golden("coll/rules.conf", rules);
+  CHECK(tuner_answer(rules, "allreduce", 4096, "4") == "tree,ll,1");
+  CHECK(tuner_answer(rules, "allreduce", 1 << 24, "4") == "ring,simple,16");
+  for (const char* collective : {"allreduce", "allgather", "reducescatter", "broadcast", "reduce"}) {
+    for (int power = 0; power < 50; ++power) {
+      CHECK_THAT(tuner_answer(rules, collective, std::uint64_t{1} << power, "8"), contains(",0"));
+      CHECK(tuner_answer(rules, collective, std::uint64_t{1} << power, "4") != "none");
+    }
+  }
+}
+
+TEST_CASE("what NCCL did otherwise than asked is said plainly") {
+  coll::Study study;
+  const coll::Setting asked = {{"channels", "12"}, {"threads", "512"}, {"algorithm", "Ring"}, {"buffer", "65536"}};
+  observe(study, "layer", asked, 1 << 20, 1, {"Ring", "Simple", 12, 544});
+  CHECK(describe_deviations(study.library, rows_of(study)).empty());
+  observe(study, "layer", asked, 4096, 1, {"Ring", "Simple", 1, 128});
+  observe(study, "layer", asked, 1 << 22, 1, {"Tree", "LL", 12, 640});
+  check_golden("coll/deviations.txt",
+               fmt::format("{}\n", fmt::join(describe_deviations(study.library, rows_of(study)), "\n")));
+}
+
+TEST_CASE("NCCL's log tells what ran and what it ignored") {
+  const auto ran = [](std::string_view log) {
+    const coll::Execution execution = coll::execution_in_log(log);
+    return execution.algorithm + "/" + execution.protocol;
+  };
+  CHECK(ran("h:1:1 [0] NCCL INFO AllReduce: 64 Bytes -> Algo NVLS_TREE proto SIMPLE channel{Lo..Hi}={0..3}\n") ==
+        "NVLSTree/Simple");
+  CHECK(ran("h:1:1 [0] NCCL INFO 4096 Bytes -> Algo 1 proto 1 time 28.8\n") == "Ring/LL128");
+  CHECK(ran("h:1:1 [0] NCCL INFO something else\n") == "/");
+  const auto remarks = coll::remarks_from_log(coll::Library::nccl,
+                                              "h NCCL INFO NCCL_NVLS_ENABLE set by environment to 0.\n"
+                                              "h NCCL INFO Invalid NCCL_NTHREADS 100 (must be a multiple of 32)\n",
+                                              {{"NCCL_NVLS_ENABLE", "0"}, {"NCCL_BUFSIZE", "1"}, {"threads", "100"}});
+  REQUIRE(remarks.size() == 2);
+  CHECK_THAT(remarks[0], contains("Invalid NCCL_NTHREADS 100"));
+  CHECK_THAT(remarks[1], contains("never logged reading NCCL_BUFSIZE"));
+}
+
+}  // namespace gpuperf::test
