@@ -51,11 +51,20 @@ struct MmaOperand<Operand<double, KMajor, VectorElements, TileExtent>> {
 
   GPUPERF_DEVICE void load(u32 image, int row, int k) {
     using Op = Operand<double, KMajor, VectorElements, TileExtent>;
-    // Any order of k will do if X and Y agree. This one has the fewest bank conflicts under the swizzle.
+    // Any order of k will do if X and Y agree. Pairs 0, 2, 5 and 7, then the rest, meet no bank conflict in either
+    // layout.
+    const int quad_lane = lane_index() % 4;
+    const int first_k = 2 * ((2 * quad_lane + quad_lane / 2) ^ (k / depth));
     GPUPERF_UNROLL
-    for (int i = 0; i < 4; ++i) {
-      quarters[i / 2][i % 2] = shared_at<double>(
-          element_address<Op>(image, row + i / 2 * 8 + lane_index() / 4, k + lane_index() % 4 * 2 + i % 2));
+    for (int half = 0; half < 2; ++half) {
+      const int lane_row = row + half * 8 + lane_index() / 4;
+      const u32 first = element_address<Op>(image, lane_row, first_k);
+      const auto pair = KMajor
+                            ? shared_at<Vector<double, 2>>(first)
+                            : Vector<double, 2>{shared_at<double>(first),
+                                                shared_at<double>(element_address<Op>(image, lane_row, first_k + 1))};
+      quarters[half][0] = pair.at[0];
+      quarters[half][1] = pair.at[1];
     }
   }
 };

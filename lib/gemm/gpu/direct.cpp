@@ -12,13 +12,13 @@ namespace {
 constexpr int direct_warp = 32;
 constexpr int most_direct_registers = 128;
 
-constexpr LoopingCosts direct_costs{.fixed_us = 0.648,
-                                    .block_start_cycles = 44.2,
-                                    .load_latency_cycles = 921,
-                                    .busy_factor = 0.966,
-                                    .serial_factor = 4.84,
-                                    .closing_factor = 2.19,
-                                    .l2_bytes_per_processor_cycle = 13,
+constexpr LoopingCosts direct_costs{.fixed_us = 0.698,
+                                    .block_start_cycles = 45.8,
+                                    .load_latency_cycles = 935,
+                                    .busy_factor = 0.901,
+                                    .serial_factor = 4.91,
+                                    .closing_factor = 2.26,
+                                    .l2_bytes_per_processor_cycle = 12.6,
                                     .memory_factor = 1.07};
 
 /// What follows from a direct kernel's parameters.

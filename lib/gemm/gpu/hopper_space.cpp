@@ -134,9 +134,11 @@ class HopperProposer {
   void add(HopperKernel kernel) {
     if (obstacle(kernel, oriented_.problem, gpu_)) return;
     HopperKernel best = kernel;
-    for (const auto& [cluster_x, cluster_y] : {std::pair{2, 1}, {1, 2}}) {
+    for (const auto& [cluster_x, cluster_y] : {std::pair{2, 1}, {1, 2}, {2, 2}}) {
       kernel.cluster_x = cluster_x;
       kernel.cluster_y = cluster_y;
+      if (cluster_x * cluster_y > 2 && oriented_.tile_count(kernel.tile_x, kernel.tile_y) > gpu_.processor_count)
+        continue;
       if (!obstacle(kernel, oriented_.problem, gpu_) &&
           estimate_us(kernel, oriented_.problem, gpu_) < estimate_us(best, oriented_.problem, gpu_))
         best = kernel;

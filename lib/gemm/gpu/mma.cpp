@@ -8,14 +8,14 @@
 namespace gpuperf::gemm {
 namespace {
 
-constexpr LoopingCosts mma_costs{.fixed_us = 1.38,
+constexpr LoopingCosts mma_costs{.fixed_us = 1.42,
                                  .block_start_cycles = 41.2,
-                                 .load_latency_cycles = 384,
-                                 .busy_factor = 1.36,
-                                 .serial_factor = 1.67,
-                                 .closing_factor = 1.2,
-                                 .l2_bytes_per_processor_cycle = 27.6,
-                                 .memory_factor = 0.919};
+                                 .load_latency_cycles = 371,
+                                 .busy_factor = 1.39,
+                                 .serial_factor = 1.53,
+                                 .closing_factor = 1.42,
+                                 .l2_bytes_per_processor_cycle = 28.2,
+                                 .memory_factor = 1.05};
 
 /// What follows from an mma kernel's parameters.
 struct MmaShape {

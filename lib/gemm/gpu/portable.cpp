@@ -8,14 +8,14 @@
 namespace gpuperf::gemm {
 namespace {
 
-constexpr LoopingCosts portable_costs{.fixed_us = 0.661,
-                                      .block_start_cycles = 36.6,
-                                      .load_latency_cycles = 1840,
-                                      .busy_factor = 1.78,
-                                      .serial_factor = 1.08,
-                                      .closing_factor = 1.6,
-                                      .l2_bytes_per_processor_cycle = 6.16,
-                                      .memory_factor = 1.18};
+constexpr LoopingCosts portable_costs{.fixed_us = 0.734,
+                                      .block_start_cycles = 36.1,
+                                      .load_latency_cycles = 1870,
+                                      .busy_factor = 1.63,
+                                      .serial_factor = 0.898,
+                                      .closing_factor = 2.75,
+                                      .l2_bytes_per_processor_cycle = 13.2,
+                                      .memory_factor = 1.25};
 
 /// What follows from a portable kernel's parameters.
 struct PortableShape {
