@@ -55,6 +55,16 @@ std::string mpi_algorithm(std::string_view text) {
   throw InputError(fmt::format("Open MPI has no algorithm '{}'; {}", text, suggest_name(text, known)));
 }
 
+/// Open MPI would go on with its own choice.
+void require_tuned_algorithm(std::string_view variable, std::string_view value) {
+  for (const TunedCollective& tuned : tuned_collectives()) {
+    if (variable != fmt::format("OMPI_MCA_coll_tuned_{}_algorithm", tuned.name)) continue;
+    if (value == "ignore" || tuned.algorithm_number(value)) return;
+    throw InputError(fmt::format("Open MPI's {} has no algorithm '{}'; {}", tuned.name, value,
+                                 suggest_name(value, tuned.algorithms)));
+  }
+}
+
 void add_tuned_variables(Environment& variables, const std::string& name, const std::string& value,
                          std::span<const Point> points) {
   for (const Point& point : points) {
@@ -108,6 +118,7 @@ std::string parse_knob_value(Library library, const std::string& name, std::stri
     return library == Library::mpi ? mpi_algorithm(text) : nccl_choice(name, nccl_algorithms, text);
   }
   if (!is_library_variable(name)) return std::string(text);
+  require_tuned_algorithm(name, text);
   // NCCL would read "true" as no number at all, and 010 as eight.
   if (text == "true" || text == "false") return text == "true" ? "1" : "0";
   if (const auto number = parse_number<std::int64_t>(text)) return std::to_string(*number);

@@ -19,6 +19,8 @@ namespace {
 /// Tells apart logs that do not say what was set.
 constexpr const char* log_knob = "log";
 
+constexpr auto spreadsheet_footers = std::to_array<std::string_view>({"total", "totals", "grand total"});
+
 /// The titles of the size and the time, if the text is such a table.
 std::optional<std::array<std::string_view, 2>> measurement_titles(std::string_view text) {
   for (const std::string_view size : {"size_bytes", "bytes", "size"}) {
@@ -52,10 +54,16 @@ class MeasurementTable {
   Study read(const StudyHints& hints) const {
     Study study{.library = knobs_.contains(knob::segment) ? Library::mpi : Library::nccl};
     std::map<std::tuple<std::string, Setting, Point, std::string>, std::size_t> positions;
+    std::map<std::string, std::string> spellings = {{sweep_name::interaction, sweep_name::interaction}};
+    const auto usual_spelling = [&](const std::string& word) {
+      return spellings.emplace(lower_cased(word), word).first->second;
+    };
     for (const CsvRow& row : table_.rows()) {
+      if (find_ignoring_case(spreadsheet_footers, row.cells.front())) continue;
       Observation blank;
-      blank.sweep = cell(row, "sweep").empty() ? "measurements" : cell(row, "sweep");
+      blank.sweep = cell(row, "sweep").empty() ? "measurements" : usual_spelling(cell(row, "sweep"));
       blank.setting = setting_of(row);
+      for (auto& [name, value] : blank.setting) value = is_variable(name) ? value : usual_spelling(value);
       blank.point = point_of(row, hints.operation);
       const auto [position, is_new] = positions.try_emplace(
           {blank.sweep, blank.setting, blank.point, cell(row, "replicate")}, study.observations.size());
@@ -173,7 +181,7 @@ Setting setting_in_log(std::string_view text) {
 
 /// The file's name without its ending, and without a last part such as "-r2" or "_replicate-1".
 std::string log_label(const std::filesystem::path& file) {
-  const std::string stem = (file.extension() == ".gz" ? file.stem() : file).stem();
+  std::string stem = (file.extension() == ".gz" ? file.stem() : file).stem();
   std::string_view label = stem;
   const auto drop_trailing = [&](const char* letters) { label = label.substr(0, label.find_last_not_of(letters) + 1); };
   drop_trailing("0123456789");

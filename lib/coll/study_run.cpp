@@ -55,8 +55,9 @@ results::Case case_of(const Row& row, Placement Measurement::*placement) {
   results::Case made{row.point.collective, axes_of(row, in_place), row.outcome(), row.reason()};
   add_if_known(made.notes, "ranks", std::to_string(row.point.ranks));
   add_if_known(made.notes, "check", std::string(check_names.at(static_cast<std::size_t>(row.check(placement)))));
-  std::vector<std::size_t> counts;
-  for (const Observation* one : row.replicates) counts.push_back((one->*placement).samples_us.size());
+  std::vector<std::size_t> counts(row.replicates.size());
+  std::ranges::transform(row.replicates, counts.begin(),
+                         [&](const Observation* one) { return (one->*placement).samples_us.size(); });
   made.notes.push_back({"replicates", fmt::format("{}", fmt::join(counts, ","))});
   if (auto samples = row.samples_us(placement); !samples.empty()) {
     const results::Metric time = results::time_metric("time", std::move(samples), results::Meter::collective);

@@ -151,9 +151,9 @@ results::Table list_cases(const SweepRequest& request) {
     }
   }
   table.footnotes = {fmt::format(
-      "{} settings of {} in {} starts of {} ranks{}.", entries.size(), title_of(plan.library), batches.size(),
-      assumed_ranks,
-      plan.budget ? ": the first round of the search" : fmt::format(", for each of {} replicates", plan.replicates))};
+      "{}. Ranks: {}. Settings: {}. Process starts: {} {}.", title_of(plan.library), assumed_ranks, entries.size(),
+      batches.size(),
+      plan.budget ? "in the first round of the search" : fmt::format("for each of {} replicates", plan.replicates))};
   if (ranks == 0) table.footnotes.emplace_back("The launcher decides how many ranks there really are.");
   return table;
 }

@@ -124,6 +124,7 @@ TEST_CASE("a bad preset is refused with its place and a remedy") {
        "sweep.toml:2: 'chanels' is neither a knob nor a variable in capitals; did you mean"},
       {"[reference]\nbuffer = '4G'", "buffer must be from 1 to 2147483647"},
       {"[reference]\nalgorithm = 'Rong'", "did you mean 'Ring'?"},
+      {"[reference]\nOMPI_MCA_coll_tuned_bcast_algorithm = 'ring'", "bcast has no algorithm 'ring'"},
       {"[reference]\nsegment = 1", "NCCL has no knob 'segment'"},
       {"[[layer]]\nknob = 'threads'\nvalues = []", "from 1 to 1000 values"},
       {"sizes = { from = 1, to = '1G', step = 1 }", "more than 10000 sizes"},

@@ -74,6 +74,17 @@ TEST_CASE("a CSV of measurements gives the report, the rules, a page, and result
   CHECK(csv_cells(again.out, columns) == csv_cells(csv.out, columns));
 }
 
+TEST_CASE("a spreadsheet's letter case, units and total do not change the report") {
+  const ScratchDir folder;
+  const auto report = [&](std::string_view text) {
+    return run_sweep_command({"--from", folder.write("in.csv", text)}).out;
+  };
+  const std::string clean = report("sweep,algorithm,bytes,us\ninteraction,Ring,4096,1.5\ninteraction,Ring,4096,2.5\n");
+  CHECK_THAT(clean, contains("2.000"));
+  CHECK(report("Sweep;Algo;Bytes;us\r\nInteraction;Ring;4K;1,5\r\nINTERACTION;ring;4096;2,5\r\nTotal;;8192;4\r\n") ==
+        clean);
+}
+
 TEST_CASE("bad files and clashing paths are refused, and nothing is lost") {
   const ScratchDir folder;
   const std::string input = folder.write("in.csv", "channels,bytes,us\n1,4096,12\n2,4096,-3\n");

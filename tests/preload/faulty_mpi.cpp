@@ -13,7 +13,7 @@ namespace {
 
 bool is_set_to(const char* name, const char* value) {
   const char* actual = std::getenv(name);
-  return actual && std::strcmp(actual, value) == 0;
+  return actual != nullptr && std::strcmp(actual, value) == 0;
 }
 
 bool note_this_process() {

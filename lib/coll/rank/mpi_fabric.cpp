@@ -14,6 +14,10 @@
 namespace gpuperf::coll {
 namespace {
 
+bool is_in_environment(const std::string& parameter) {
+  return std::getenv(("OMPI_MCA_" + parameter).c_str()) != nullptr;
+}
+
 class MpiFabric final : public Fabric {
  public:
   MpiFabric(const Assignment& assignment, const Seat& seat)
@@ -43,10 +47,10 @@ class MpiFabric final : public Fabric {
     for (const TunedCollective& tuned : tuned_collectives()) {
       const std::string parameter = fmt::format("coll_tuned_{}_algorithm", tuned.name);
       // One that is a variable of the sweep in its own right is left as it is.
-      if (is_tuned_ && !std::getenv(("OMPI_MCA_" + parameter).c_str())) {
+      if (is_tuned_ && !is_in_environment(parameter)) {
         set_parameter(parameter, tuned.algorithm_number(algorithm_).value_or(0));
       }
-      if (is_tuned_ && !std::getenv(("OMPI_MCA_" + parameter + "_segmentsize").c_str())) {
+      if (is_tuned_ && !is_in_environment(parameter + "_segmentsize")) {
         set_parameter(parameter + "_segmentsize", segment.empty() ? 0 : std::stoi(segment));
       }
     }
@@ -81,8 +85,7 @@ class MpiFabric final : public Fabric {
     std::vector<std::string> found;
     for (const auto& [name, value] : setting) {
       if (!name.starts_with(prefix) || find_parameter(name.substr(prefix.size()))) continue;
-      found.push_back(
-          fmt::format("Open MPI ignored {}={}: it has no such parameter, or refused the value.", name, value));
+      found.push_back(fmt::format("Open MPI ignored {}={}: it has no such parameter.", name, value));
     }
     if (setting.contains(knob::segment) && algorithm_.empty()) {
       found.emplace_back("Open MPI ignores the segment size unless an algorithm is chosen too.");
@@ -168,7 +171,7 @@ class MpiFabric final : public Fabric {
                                          "float", "double", "uint16_t", "uint8_t", "uint8_t"});
     const auto type = static_cast<std::size_t>(call.type);
     const TunedCollective* tuned = find_tuned(collective_names.at(static_cast<std::size_t>(call.collective)));
-    if (tuned && !tuned->algorithm_number(algorithm_)) {
+    if (tuned != nullptr && !tuned->algorithm_number(algorithm_)) {
       throw Refusal(fmt::format("Open MPI's {} has no algorithm {}, only {}", tuned->name, algorithm_,
                                 fmt::join(tuned->algorithms, ", ")));
     }

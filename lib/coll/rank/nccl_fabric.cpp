@@ -121,7 +121,7 @@ class NcclFabric final : public Fabric {
     const double free_share =
         static_cast<double>(gpu_.free_memory_bytes()) / static_cast<double>(gpu_.info().memory_bytes);
     const nccl::Communicator used = std::exchange(communicator_, nullptr);
-    if (std::ranges::min(gather(free_share)) < least_free_share && used) check(api_.destroy(used));
+    if (std::ranges::min(gather(free_share)) < least_free_share && used != nullptr) check(api_.destroy(used));
   }
 
   void enqueue(const Call& call) override {
@@ -209,7 +209,7 @@ class NcclFabric final : public Fabric {
     take_over("NCCL_DEBUG_FILE", "");
     take_over("NCCL_COMM_ID", "");
     if (census_.hosts == 1) {
-      if (!knobs.contains("NCCL_SOCKET_IFNAME") || !std::getenv("NCCL_SOCKET_IFNAME"))
+      if (!knobs.contains("NCCL_SOCKET_IFNAME") || std::getenv("NCCL_SOCKET_IFNAME") == nullptr)
         take_over("NCCL_SOCKET_IFNAME", "lo");
       take_over("NCCL_RAS_ENABLE", "0");
     }

@@ -165,7 +165,8 @@ class Report {
     }
     std::vector<std::string> parts;
     if (operations.size() == 1) parts.push_back(*operations.begin());
-    if (ranks.size() == 1 && *ranks.begin() > 0) parts.push_back(fmt::format("{} ranks", *ranks.begin()));
+    if (ranks.size() == 1 && *ranks.begin() > 0)
+      parts.push_back(fmt::format("{} rank{}", *ranks.begin(), *ranks.begin() == 1 ? "" : "s"));
     const std::string version = study_.fact(fact_name::version);
     if (!version.empty()) parts.push_back(fmt::format("{} {}", title_of(study_.library), version));
     if (const std::string device = study_.fact(fact_name::device); !device.empty()) {

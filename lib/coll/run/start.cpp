@@ -64,7 +64,8 @@ class RankSession {
       if (is_complete) return outcome;
       outcome.failure = text_after(signal_word::failed);
       await_end();
-      if (!outcome.greeting) outcome.failure += first_complaints(mailbox_);
+      const bool has_cause = outcome.failure.find(": ") != std::string::npos && outcome.failure.starts_with("rank");
+      if (!outcome.greeting && !has_cause) outcome.failure += first_complaints(mailbox_);
       return outcome;
     }
   }
