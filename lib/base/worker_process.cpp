@@ -90,13 +90,14 @@ WorkerProcess::WorkerProcess(const std::vector<std::string>& command) {
   if (error != 0) fail(error);
 }
 
-std::string WorkerProcess::stop(int signal) {
-  if (id_ == 0) return {};
+std::string WorkerProcess::stop(int signal) { return id_ == 0 ? "" : describe_ending(end_with(signal)); }
+
+int WorkerProcess::end_with(int signal) {
   int status = 0;
   kill(id_, signal);
   while (waitpid(id_, &status, 0) < 0 && errno == EINTR) continue;
   id_ = 0;
-  return describe_ending(status);
+  return status;
 }
 
 }  // namespace gpuperf

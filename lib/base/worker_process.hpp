@@ -45,7 +45,9 @@ class WorkerProcess {
  public:
   /// Its standard output goes to the parent's standard error. Throws MachineError.
   explicit WorkerProcess(const std::vector<std::string>& command);
-  ~WorkerProcess() { stop(); }
+  ~WorkerProcess() {
+    if (id_ != 0) end_with(SIGKILL);
+  }
   WorkerProcess(const WorkerProcess&) = delete;
   WorkerProcess& operator=(const WorkerProcess&) = delete;
 
@@ -56,6 +58,9 @@ class WorkerProcess {
   std::string stop(int signal = SIGKILL);
 
  private:
+  /// Returns its wait status.
+  int end_with(int signal);
+
   pid_t id_ = 0;
   LineChannel channel_{Descriptor()};
 };
