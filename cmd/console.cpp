@@ -7,7 +7,9 @@
 #include <cstdio>
 #include <cstring>
 
+#include "base/text.hpp"
 #include "gpuperf/error.hpp"
+#include "results/escape.hpp"
 
 namespace gpuperf::cmd {
 
@@ -20,14 +22,17 @@ void print(std::string_view text) {
 
 void note(std::string_view message) {
   show_status("");
-  std::fputs(fmt::format("{}\n", message).c_str(), stderr);
+  std::string lines;
+  for (const std::string_view line : split(message, '\n')) lines.append(results::printable(line)).push_back('\n');
+  std::fputs(lines.c_str(), stderr);
 }
 
 void warn(std::string_view message) { note(fmt::format("warning: {}", message)); }
 
 void show_status(std::string_view line) {
   // Wrapping is off while the line is written: a wrapped line could not be erased.
-  if (standard_error_is_terminal()) std::fputs(fmt::format("\r\033[K\033[?7l{}\033[?7h", line).c_str(), stderr);
+  if (!standard_error_is_terminal()) return;
+  std::fputs(fmt::format("\r\033[K\033[?7l{}\033[?7h", results::printable(line)).c_str(), stderr);
 }
 
 bool standard_error_is_terminal() { return isatty(STDERR_FILENO) != 0; }

@@ -7,7 +7,7 @@ namespace gpuperf::cmd {
 /// Writes to standard output. A failed write throws MachineError.
 void print(std::string_view text);
 
-/// One line on standard error.
+/// A line, or several, on standard error. Other control characters become blanks, as messages quote users' text.
 void note(std::string_view message);
 void warn(std::string_view message);
 
