@@ -49,6 +49,16 @@ GPUPERF_DEVICE Element narrow(SumOf<Element> value) {
   }
 }
 
+#if defined(__gfx1030__) || defined(__gfx1031__) || defined(__gfx1032__) || defined(__gfx1033__) || \
+    defined(__gfx1034__) || defined(__gfx1035__) || defined(__gfx1036__) || defined(__GFX11__) || defined(__GFX12__)
+/// From RDNA2 on, one instruction adds two f16 products to an f32 sum. CDNA2 has it too, but drops subnormals there.
+#define GPUPERF_PACKED_DOT
+GPUPERF_DEVICE float multiply_add(u32 pair_a, u32 pair_b, float sum) {
+  using Pair = _Float16 __attribute__((vector_size(4)));
+  return __builtin_amdgcn_fdot2(__builtin_bit_cast(Pair, pair_a), __builtin_bit_cast(Pair, pair_b), sum, false);
+}
+#endif
+
 /// Two 16-bit elements in one word, the first in its low half.
 template <class Element>
 GPUPERF_DEVICE u32 narrow_pair(float first, float second) {

@@ -9,6 +9,15 @@
 
 namespace gpuperf::kernels {
 
+/// Whether shared tiles hold each two adjacent k in one word, for the packed dot product.
+template <class Config>
+inline constexpr bool pairs_k =
+#ifdef GPUPERF_PACKED_DOT
+    is_same<typename Config::Element, Half> && Config::depth % (2 * Config::lanes_k) == 0;
+#else
+    false;
+#endif
+
 /// A thread's share of one step of an operand, on its way from global memory to a shared tile of [depth][pitch].
 template <class Config, class Op>
 class StagedTile {
@@ -25,7 +34,13 @@ class StagedTile {
 
   GPUPERF_DEVICE void store(Element* tile) const {
     for_each_vector([&](int i, int row, int k) {
-      if constexpr (Op::k_major) {
+      if constexpr (pairs_k<Config>) {
+        GPUPERF_UNROLL
+        for (int j = 0; j < width; ++j) {
+          const int at_k = Op::k_major ? k + j : k;
+          tile[(at_k / 2 * pitch + (Op::k_major ? row : row + j)) * 2 + at_k % 2] = held_[i].at[j];
+        }
+      } else if constexpr (Op::k_major) {
         GPUPERF_UNROLL
         for (int j = 0; j < width; ++j) tile[(k + j) * pitch + row] = held_[i].at[j];
       } else {
@@ -35,14 +50,21 @@ class StagedTile {
   }
 
   /// The `Count` values of row `k` that a lane multiplies: runs of Config::vector, `Lanes` runs apart.
-  template <int Count, int Lanes>
-  GPUPERF_DEVICE static void read(const Element* tile, int k, int lane, SumOf<Element> (&values)[Count]) {
+  /// With pairs_k, rows and values are pairs.
+  template <int Count, int Lanes, class Stored, class Value>
+  GPUPERF_DEVICE static void read(const Stored* tile, int k, int lane, Value (&values)[Count]) {
     constexpr int run = Config::vector;
     GPUPERF_UNROLL
     for (int i = 0; i < Count; i += run) {
-      const auto loaded = *reinterpret_cast<const Vector<Element, run>*>(tile + k * pitch + i * Lanes + lane * run);
+      const auto loaded = *reinterpret_cast<const Vector<Stored, run>*>(tile + k * pitch + i * Lanes + lane * run);
       GPUPERF_UNROLL
-      for (int j = 0; j < run; ++j) values[i + j] = widen(loaded.at[j]);
+      for (int j = 0; j < run; ++j) {
+        if constexpr (pairs_k<Config>) {
+          values[i + j] = loaded.at[j];
+        } else {
+          values[i + j] = widen(loaded.at[j]);
+        }
+      }
     }
   }
 
@@ -117,17 +139,22 @@ class PortableBlock {
       staged_y.store(buffer + y_offset);
       __syncthreads();
       if (Config::prefetch && step + 1 < steps) load_next();
-      multiply_step(buffer);
+      if constexpr (pairs_k<Config>) {
+        multiply_step<u32, Config::depth / 2, y_offset / 2>(reinterpret_cast<const u32*>(buffer));
+      } else {
+        multiply_step<Sum, Config::depth, y_offset>(buffer);
+      }
     }
   }
 
-  GPUPERF_DEVICE void multiply_step(const Element* buffer) {
+  template <class Value, int Rows, int YOffset, class Stored>
+  GPUPERF_DEVICE void multiply_step(const Stored* buffer) {
     GPUPERF_UNROLL
-    for (int k = 0; k < Config::depth; k += Config::lanes_k) {
-      Sum x[Config::thread_x];
-      Sum y[Config::thread_y];
+    for (int k = 0; k < Rows; k += Config::lanes_k) {
+      Value x[Config::thread_x];
+      Value y[Config::thread_y];
       StagedX::template read<Config::thread_x, Config::lanes_x>(buffer, k + team_, lane_x_, x);
-      StagedY::template read<Config::thread_y, Config::lanes_y>(buffer + y_offset, k + team_, lane_y_, y);
+      StagedY::template read<Config::thread_y, Config::lanes_y>(buffer + YOffset, k + team_, lane_y_, y);
       for_each_sum([&](int i, int j) { sums_[j][i] = multiply_add(x[i], y[j], sums_[j][i]); });
     }
   }
