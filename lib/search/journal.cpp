@@ -31,32 +31,58 @@ Descriptor open_locked(const std::filesystem::path& path) {
   }
 }
 
+void require_journal(const std::filesystem::path& path, std::string_view content) {
+  if (!journal_name.starts_with(content.substr(0, journal_name.size()))) {
+    throw InputError(path.string(), 0,
+                     "is in the way of this run's journal, and is not one; move it, or choose another --out");
+  }
+  content.remove_prefix(std::min(content.size(), journal_name.size()));
+  if (const int version = parse_number<int>(content.substr(0, content.find(' '))).value_or(0);
+      version > journal_version) {
+    throw InputError(path.string(), 0,
+                     fmt::format("is a journal of version {}, from a newer gpuperf; use that, or delete it", version));
+  }
+}
+
+std::string journal_line(std::string_view record) { return fmt::format("{} {}\n", content_hash(record), record); }
+
 }  // namespace
 
 Journal::Journal(std::filesystem::path path, std::string_view identity)
-    : path_(std::move(path)), file_(open_locked(path_)) {
-  const std::string header = fmt::format("{}{} {}\n", journal_name, journal_version, content_hash(identity));
+    : path_(std::move(path)),
+      file_(open_locked(path_)),
+      header_(fmt::format("{}{} {}\n", journal_name, journal_version, content_hash(identity))) {
   const std::string content = read_bytes(path_, std::numeric_limits<std::size_t>::max());
-  if (!journal_name.starts_with(content.substr(0, journal_name.size()))) {
-    throw InputError(path_.string(), 0,
-                     "is in the way of this run's journal, and is not one; move it, or choose another --out");
-  }
-  const bool resumes = content.starts_with(header);
-  const std::size_t whole_bytes = resumes ? content.rfind('\n') + 1 : 0;
+  require_journal(path_, content);
+  has_header_ = content.starts_with(header_);
+  was_stale_ = !has_header_ && content.size() > header_.size();
+  if (!has_header_) return;
+  const std::size_t whole_bytes = content.rfind('\n') + 1;
   for (const std::string_view line : split(std::string_view(content).substr(0, whole_bytes), '\n')) {
     const std::string_view record = line.substr(std::min(line.size(), content_hash_length + 1));
     if (line.starts_with(content_hash(record))) earlier_records_.emplace_back(record);
   }
   if (ftruncate(file_.number(), static_cast<off_t>(whole_bytes)) != 0) throw_write_error(path_, errno);
-  if (const int error = resumes ? 0 : file_.write_all(header); error != 0) throw_write_error(path_, error);
+}
+
+Journal::~Journal() {
+  struct stat status {};
+  if (fstat(file_.number(), &status) == 0 && status.st_size == 0 && status.st_nlink > 0) remove();
 }
 
 void Journal::append(std::string_view record) {
-  if (const int error = file_.write_all(fmt::format("{} {}\n", content_hash(record), record)); error != 0) {
-    throw_write_error(path_, error);
-  }
+  if (!has_header_ && ftruncate(file_.number(), 0) != 0) throw_write_error(path_, errno);
+  const std::string text = (std::exchange(has_header_, true) ? "" : header_) + journal_line(record);
+  if (const int error = file_.write_all(text); error != 0) throw_write_error(path_, error);
 }
 
 void Journal::remove() { unlink(path_.c_str()); }
+
+void Journal::remove_all_but(std::span<const std::string> records) {
+  if (records.empty()) return remove();
+  std::string content = header_;
+  for (const std::string& record : records) content += journal_line(record);
+  replace_file(path_, content);
+}
 
 }  // namespace gpuperf::search

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,8 +15,16 @@ namespace gpuperf::search {
 class Journal {
  public:
   /// `identity` stands for all that the records depend on, such as the device and the code. Records made under
-  /// another identity are discarded. Throws InputError if another run has the file, or if it is not a journal.
+  /// another identity are not offered, and the first append discards them. Throws InputError if another run has the
+  /// file, or if it is not a journal.
   Journal(std::filesystem::path path, std::string_view identity);
+  /// Leaves no empty file behind.
+  ~Journal();
+  Journal(const Journal&) = delete;
+  Journal& operator=(const Journal&) = delete;
+
+  /// Whether the file held records of another identity.
+  bool was_stale() const { return was_stale_; }
 
   /// Those that were there on opening, oldest first.
   const std::vector<std::string>& earlier_records() const { return earlier_records_; }
@@ -26,9 +35,15 @@ class Journal {
   /// Deletes the file, once its results are safe elsewhere.
   void remove();
 
+  /// As remove, but these records stay for a later run. Nothing may be appended afterwards.
+  void remove_all_but(std::span<const std::string> records);
+
  private:
   std::filesystem::path path_;
   Descriptor file_;
+  std::string header_;
+  bool has_header_ = false;
+  bool was_stale_ = false;
   std::vector<std::string> earlier_records_;
 };
 

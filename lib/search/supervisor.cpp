@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <memory>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/worker_process.hpp"
 #include "gpuperf/error.hpp"
@@ -20,6 +21,12 @@ constexpr Seconds patience_with_no_candidate{600};
 /// Cost models can be far out on hardware that they do not know.
 constexpr double overrun_allowed = 100;
 constexpr int most_blameless_deaths = 2;
+
+Seconds grace_after(Seconds budget) { return std::max(budget / 10, Seconds(3)); }
+
+Clock::time_point time_after(Seconds wait) {
+  return Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min<Seconds>(wait, std::chrono::years(1)));
+}
 
 struct TaskState {
   TaskResult result;
@@ -49,13 +56,20 @@ class Supervisor {
       : campaign_(campaign),
         journal_(journal),
         progress_(progress),
-        states_(states_from_journal(campaign.tasks, journal)) {
+        states_(states_from_journal(campaign.tasks, journal)),
+        hard_stop_(time_after(campaign.budget ? *campaign.budget + grace_after(*campaign.budget) : Seconds::max())) {
     Seconds expected{};
     for (std::size_t i = campaign.tasks.size(); i-- > 0;) {
-      if (states_[i].result.record) continue;
+      if (states_[i].result.record) {
+        if (campaign.on_record) campaign.on_record(i, *states_[i].result.record);
+        continue;
+      }
       waiting_.push_back(i);
       waiting_weight_ += campaign.tasks[i].weight;
       expected += campaign.tasks[i].expected;
+    }
+    if (journal && journal->was_stale()) {
+      progress.note("starting afresh: the journal is from another build of gpuperf, compiler or kind of device");
     }
     if (const std::size_t resumed = states_.size() - waiting_.size(); resumed > 0) {
       progress.note(fmt::format("resuming: {} of {} are in the journal already", resumed, states_.size()));
@@ -70,7 +84,7 @@ class Supervisor {
     for (const std::string& setup : campaign_.worker_setups) {
       if (slots_.size() < waiting_.size()) start_worker(slots_.emplace_back(Slot{.setup = setup}));
     }
-    while (!slots_.empty()) {
+    while (!slots_.empty() && Clock::now() < hard_stop_) {
       attend_to_next();
       std::erase_if(slots_, [](const Slot& slot) { return !slot.process; });
     }
@@ -88,10 +102,7 @@ class Supervisor {
     Clock::time_point deadline;
   };
 
-  static void allow(Slot& slot, Seconds time) {
-    slot.deadline =
-        Clock::now() + std::chrono::duration_cast<Clock::duration>(std::min<Seconds>(time, std::chrono::weeks(1)));
-  }
+  static void allow(Slot& slot, Seconds time) { slot.deadline = time_after(time); }
 
   void start_worker(Slot& slot) const {
     slot.process = std::make_unique<WorkerProcess>(campaign_.worker_command);
@@ -103,7 +114,8 @@ class Supervisor {
     std::vector<const LineChannel*> channels(slots_.size());
     std::ranges::transform(slots_, channels.begin(), [](Slot& slot) { return &slot.process->channel(); });
     Slot& most_urgent = *std::ranges::min_element(slots_, {}, &Slot::deadline);
-    const auto ready = LineChannel::wait_for_any(channels, most_urgent.deadline);
+    const auto ready = LineChannel::wait_for_any(channels, std::min(most_urgent.deadline, hard_stop_));
+    if (!ready && hard_stop_ <= most_urgent.deadline) return;
     if (!ready) return replace_worker(most_urgent, "it did not finish, and was stopped");
     Slot& slot = slots_[*ready];
     auto line = slot.process->channel().receive();
@@ -122,6 +134,7 @@ class Supervisor {
     if (message.kind == Message::Kind::record) {
       message.task = campaign_.tasks[*slot.task].text;
       if (journal_) journal_->append(encode(message));
+      if (campaign_.on_record) campaign_.on_record(*slot.task, message.text);
       states_[*slot.task].result.record = std::move(message.text);
       report_done(*slot.task);
     }
@@ -130,7 +143,9 @@ class Supervisor {
 
   void assign_task(Slot& slot) {
     const Seconds time_left = campaign_.budget ? *campaign_.budget - Seconds(Clock::now() - started_) : Seconds::max();
-    // However small the budget, a run gets something done.
+    for (; !waiting_.empty() && campaign_.tasks[waiting_.back()].least > hard_stop_ - Clock::now(); waiting_.pop_back())
+      waiting_weight_ -= campaign_.tasks[waiting_.back()].weight;
+    // However small the budget, a run tries to get something done.
     if (waiting_.empty() || (time_left <= Seconds() && tasks_done_ > 0)) return slot.process.reset();
     slot.task = waiting_.back();
     waiting_.pop_back();
@@ -176,6 +191,7 @@ class Supervisor {
   Journal* journal_;
   Progress& progress_;
   std::vector<TaskState> states_;
+  Clock::time_point hard_stop_;
   std::vector<std::size_t> waiting_;  ///< The next is last.
   double waiting_weight_ = 0;
   double time_scale_ = 1;  ///< From a task's expected time to its part of the whole run's.
@@ -191,6 +207,15 @@ std::vector<bool> finished_tasks(std::span<const Task> tasks, const Journal* jou
   for (const TaskState& state : states_from_journal(tasks, journal))
     finished.push_back(state.result.record.has_value());
   return finished;
+}
+
+void forget_tasks(std::span<const Task> tasks, Journal& journal) {
+  std::unordered_set<std::string_view> forgotten;
+  for (const Task& task : tasks) forgotten.insert(task.text);
+  std::vector<std::string> kept;
+  std::ranges::copy_if(journal.earlier_records(), std::back_inserter(kept),
+                       [&](const std::string& line) { return !forgotten.contains(decode(line).task); });
+  journal.remove_all_but(kept);
 }
 
 std::vector<TaskResult> run_campaign(const Campaign& campaign, Journal* journal, Progress& progress) {

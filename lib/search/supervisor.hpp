@@ -17,15 +17,19 @@ struct Task {
   std::string label;  ///< For progress.
   Seconds expected{};
   double weight = 1;  ///< Its claim on a budget.
+  Seconds least{};    ///< What it takes however hurried. It is not started with less of the budget left.
 };
 
 struct Campaign {
   std::vector<std::string> worker_command;  ///< A program that calls serve_tasks.
   std::vector<std::string> worker_setups;   ///< One worker runs for each, as on each of several GPUs.
   std::vector<Task> tasks;                  ///< Handed out in this order.
-  std::optional<Seconds> budget;            ///< No task is started after this.
+  /// No task is started after this. Those in hand get a tenth more, or 3 s if that is longer, and are then abandoned.
+  std::optional<Seconds> budget;
   /// A candidate counts as hung after this long, plus a multiple of the time that it announced.
   Seconds patience{20};
+  /// Hears of each record by its task's position: first those from the journal, then the rest as they arrive.
+  std::function<void(std::size_t task, const std::string& record)> on_record;
 };
 
 struct TaskResult {
@@ -35,6 +39,9 @@ struct TaskResult {
 
 /// Whether the journal already has each task's record.
 std::vector<bool> finished_tasks(std::span<const Task> tasks, const Journal* journal);
+
+/// Takes these tasks out of the journal once their results are safe elsewhere. What another job left there stays.
+void forget_tasks(std::span<const Task> tasks, Journal& journal);
 
 /// Runs the tasks that the journal, which may be null, does not have yet. Records and faults go to it as they arrive.
 /// A worker that dies or hangs is replaced, and its task tried again without the candidate in hand.

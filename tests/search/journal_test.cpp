@@ -1,0 +1,51 @@
+#include "search/journal.hpp"
+
+#include <fcntl.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "gpuperf/error.hpp"
+#include "support/catch.hpp"
+#include "support/harness.hpp"
+
+namespace gpuperf::test {
+
+TEST_CASE("a journal cut at any byte keeps its whole records and takes more") {
+  const ScratchDir folder;
+  const auto path = folder.path() / "journal";
+  const std::vector<std::string> records = {"one", "two words"};
+  for (const std::string& record : records) search::Journal(path, "id").append(record);
+  const std::string whole = read_bytes(path);
+  for (std::size_t length = whole.size() + 1; length-- > 0;) {
+    std::filesystem::resize_file(path, length);
+    std::vector<std::string> expected = records;
+    expected.resize(std::max<std::ptrdiff_t>(std::ranges::count(whole.substr(0, length), '\n') - 1, 0));
+    expected.emplace_back("a later record");
+    search::Journal(path, "id").append(expected.back());
+    CHECK(search::Journal(path, "id").earlier_records() == expected);
+    REQUIRE(Descriptor(open(path.c_str(), O_WRONLY | O_TRUNC)).write_all(whole) == 0);
+  }
+}
+
+TEST_CASE("a journal offers nothing of another identity, and keeps it until there is something to write") {
+  const ScratchDir folder;
+  const auto path = folder.path() / "journal";
+  search::Journal(path, "old").append("timing");
+  CHECK(search::Journal(path, "new").was_stale());
+  CHECK(search::Journal(path, "new").earlier_records().empty());
+  CHECK(search::Journal(path, "old").earlier_records().size() == 1);
+  search::Journal(path, "new").append("fresh");
+  CHECK(search::Journal(path, "new").earlier_records() == std::vector<std::string>{"fresh"});
+}
+
+TEST_CASE("a journal refuses a second run, another kind of file and a newer version") {
+  const ScratchDir folder;
+  const search::Journal held(folder.path() / "held", "id");
+  CHECK_THROWS_WITH(search::Journal(folder.path() / "held", "id"), contains("another run"));
+  CHECK_THROWS_WITH(search::Journal(folder.write("notes", "my notes"), "id"), contains("is not one"));
+  CHECK(read_bytes(folder.path() / "notes") == "my notes");
+  CHECK_THROWS_WITH(search::Journal(folder.write("newer", "gpuperf-journal 2 x\n"), "id"), contains("version 2"));
+}
+
+}  // namespace gpuperf::test
