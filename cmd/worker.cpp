@@ -4,6 +4,7 @@
 #include <map>
 
 #include "coll/run/workers.hpp"
+#include "gemm/tune/fit.hpp"
 #include "gemm/tune/tuning_worker.hpp"
 #include "subcommands.hpp"
 
@@ -20,6 +21,7 @@ std::vector<std::string> launchable_worker_command() {
 
 Action define_worker(CLI::App& command) {
   static const std::map<std::string, search::TaskRunner (*)(std::string_view)> starters = {
+      {"gemm-fit", gemm::start_fit_worker},
       {"gemm-tune", gemm::start_tuning_worker},
   };
   static const std::map<std::string, decltype(&coll::run_rank)> roles = {

@@ -103,7 +103,8 @@ of those, or the name of another field to copy. *sizes* lists [m, n, batch, k]
 in place of those four keys. *batch* defaults to 1.
 
 *extends* = "_NAME_ or _FILE_" starts from another preset. Each key given
-replaces that preset's, *problems* included. *description* is free text.
+replaces that preset's, *problems* included. *description* is free text. A
+preset may also hold the settings that *gpuperf-gemm-tune*(1) lists.
 
 These are built in:
 

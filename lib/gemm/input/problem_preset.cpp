@@ -96,6 +96,8 @@ void read_problems_block(const ConfigNode& block, const ConfigNode& defaults, Wo
 
 }  // namespace
 
+bool is_tuning_setting(const ConfigNode& entry) { return std::ranges::count(tuning_setting_keys, entry.key) > 0; }
+
 bool is_problem_preset(std::string_view text) {
   return has_line_starting_with(text, {"[[problems]]", "extends =", "extends=", "trans =", "trans="});
 }
@@ -106,7 +108,9 @@ void read_problem_preset(const ConfigNode& preset, WorkloadBuilder& workload) {
   block_keys.emplace_back("calls");
   std::vector<std::string_view> top_keys = block_keys;
   top_keys.emplace_back("problems");
+  top_keys.insert(top_keys.end(), tuning_setting_keys.begin(), tuning_setting_keys.end());
   preset.allow_only(top_keys);
+  if (std::ranges::all_of(preset.entries(), is_tuning_setting)) return;
 
   const ConfigNode* blocks = preset.find("problems");
   if (!blocks) return read_problems_block(preset, preset, workload);

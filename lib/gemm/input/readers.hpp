@@ -2,6 +2,7 @@
 
 // One reader for each kind of file. Each `is_` function looks only at how the text starts or at words in it.
 
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
@@ -13,6 +14,11 @@ namespace gpuperf::gemm {
 
 bool is_problem_csv(std::string_view text);
 void read_problem_csv(std::string_view text, const std::string& file, WorkloadBuilder& workload);
+
+/// The keys of a preset that are gemm-tune's settings, and no part of its problems.
+inline constexpr std::array<std::string_view, 6> tuning_setting_keys = {"device", "budget",     "space",
+                                                                        "math",   "candidates", "patience"};
+bool is_tuning_setting(const ConfigNode& entry);
 
 bool is_problem_preset(std::string_view text);
 void read_problem_preset(const ConfigNode& preset, WorkloadBuilder& workload);

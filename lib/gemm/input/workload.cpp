@@ -32,6 +32,14 @@ std::vector<std::filesystem::path> files_under(const std::filesystem::path& fold
   throw InputError(folder.string(), 0, fmt::format("cannot list: {}", error.code().message()));
 }
 
+void read_preset_as_input(std::string_view text, const std::string& file, WorkloadBuilder& workload) {
+  const ConfigNode preset = parse_preset(preset_subcommand, text, file);
+  read_problem_preset(preset, workload);
+  for (const ConfigNode& entry : preset.entries()) {
+    if (is_tuning_setting(entry)) workload.note("ignored, as they count only in gemm-tune's --preset", entry.key);
+  }
+}
+
 /// False if the text is of no known kind.
 bool read_any_kind(std::string_view text, const std::string& file, WorkloadBuilder& workload, TensileReader& tensile) {
   if (is_logic_file(text)) return false;
@@ -42,7 +50,7 @@ bool read_any_kind(std::string_view text, const std::string& file, WorkloadBuild
   } else if (is_tensile_size_list(text)) {
     tensile.read_size_list(text, file);
   } else if (is_problem_preset(text)) {
-    read_problem_preset(parse_preset(preset_subcommand, text, file), workload);
+    read_preset_as_input(text, file, workload);
   } else if (is_blas_log(text)) {
     read_blas_log(text, file, workload);
   } else if (is_tunable_op_csv(text)) {
@@ -62,7 +70,7 @@ void read_as_named(std::string_view text, const std::string& file, WorkloadBuild
   std::string name = lower_cased(file);
   if (name.ends_with(".gz")) name.resize(name.size() - 3);
   if (name.ends_with(".csv") || name.ends_with(".tsv")) return read_problem_csv(text, file, workload);
-  if (name.ends_with(".toml")) return read_problem_preset(parse_preset(preset_subcommand, text, file), workload);
+  if (name.ends_with(".toml")) return read_preset_as_input(text, file, workload);
   if (name.ends_with(".yaml") || name.ends_with(".yml")) return tensile.read_config(text, file);
   throw InputError(file, 1,
                    "not a list of problems: expected CSV with the columns type,trans,m,n,batch,k, a TOML preset, a "

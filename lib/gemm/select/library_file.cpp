@@ -56,6 +56,12 @@ LibraryFile parse_library(std::string text, const std::string& file) {
   for (const JsonValue entry : root["entries"]) entries.push_back(read_entry(entry, kernels));
   LibraryFile library{.device = read_device(root["device"])};
   replace_entries(library, std::move(entries));
+  if (const auto shards = root.find("shards")) {
+    for (const JsonValue shard : shards->list()) {
+      library.shards.push_back({std::string(shard["job"].string()), shard["index"].integer<std::uint16_t>(),
+                                shard["count"].integer<std::uint16_t>(), shard["untuned"].integer<std::size_t>()});
+    }
+  }
   return library;
 }
 
@@ -63,6 +69,14 @@ void write_library(const std::filesystem::path& path, const LibraryFile& library
   JsonWriter json;
   json.begin_object().member("format", library_format).member("version", library_version);
   write_device(json.key("device"), library.device);
+  if (!library.shards.empty()) {
+    json.key("shards").begin_array();
+    for (const ShardStamp& shard : library.shards) {
+      json.begin_object().member("job", shard.job).member("index", shard.index).member("count", shard.count);
+      json.member("untuned", shard.untuned).end();
+    }
+    json.end();
+  }
   std::map<Kernel, std::size_t> numbers;
   std::vector<std::string> names;
   const auto number_of = [&](const Kernel& kernel) {

@@ -24,9 +24,18 @@ struct LibraryEntry {
   std::vector<RunnerUp> runners_up;
 };
 
+/// Says that a library holds one shard of a job, so that merging can tell what is still to come.
+struct ShardStamp {
+  std::string job;  ///< A hash of the whole job's problems.
+  std::size_t index = 0;
+  std::size_t count = 1;
+  std::size_t untuned = 0;  ///< Problems of the shard that have no entry.
+};
+
 struct LibraryFile {
   DeviceInfo device;
   std::vector<LibraryEntry> entries;  ///< One for each problem, in the order of Problem.
+  std::vector<ShardStamp> shards;
 };
 
 /// Throws InputError for a file that is damaged, cut short or of a newer version.

@@ -12,51 +12,18 @@
 #include "device/device_facts.hpp"
 #include "gemm/check/passes.hpp"
 #include "gemm/problem_text.hpp"
-#include "gemm/select/library_file.hpp"
+#include "gemm/tune/shards.hpp"
 #include "gemm/tune/tuner.hpp"
-#include "gemm/tune/tuning_worker.hpp"
 #include "search/supervisor.hpp"
 
 namespace gpuperf::gemm {
 namespace {
 
-/// Expands each group's forks, and tells the user what became of them.
-GroupKernels expand_groups(const Workload& workload, const TuningRequest& request, Progress& progress) {
-  const bool is_config_space = request.search.space == Space::config;
-  const bool is_cpu = request.devices.front().id.backend == Backend::cpu;
-  if (is_config_space && workload.tensile_groups.empty())
-    throw InputError("--space config needs a Tensile config as input");
-  if (is_config_space && is_cpu) throw MachineError("--space config needs a GPU: a config's solutions are GPU kernels");
-  GroupKernels kernels(workload.tensile_groups.size());
-  if (is_cpu) return kernels;
-  ForkSpace all;
-  for (std::size_t i = 0; i < kernels.size(); ++i) {
-    ForkSpace space = expand_forks(workload.tensile_groups[i]);
-    for (const TensileSolution& solution : space.solutions) kernels[i].emplace_back(kernel_of(solution));
-    all.permutation_count += space.permutation_count;
-    all.valid_count += space.valid_count;
-    for (const auto& [reason, count] : space.rejection_counts) all.rejection_counts[reason] += count;
-    all.ignored_parameters.merge(space.ignored_parameters);
-  }
-  if (!all.ignored_parameters.empty()) {
-    progress.note(
-        fmt::format("ignored, as they mean nothing to our kernels: {}", fmt::join(all.ignored_parameters, ", ")));
-  }
-  if (is_config_space) {
-    progress.note(fmt::format("{} of the config's {} solutions are valid", all.valid_count, all.permutation_count));
-    for (const auto& [reason, count] : all.rejection_counts)
-      progress.note(fmt::format("  {} rejected: {}", count, reason));
-  }
-  return kernels;
-}
-
-/// Timings are reused only by the same program, with the same compiler and settings, on the same kind of device.
-std::string journal_identity(const TuningRequest& request, const GroupKernels& kernels) {
-  const DeviceInfo& device = request.devices.front();
+/// Timings are reused only by the same program, with the same compiler, on the same kind of device.
+std::string journal_identity(const DeviceInfo& device) {
   const auto compiler = device.id.backend == Backend::cpu ? std::nullopt : find_compiler(device.id.backend);
-  return fmt::format("{} {} {} {} {} {}", content_hash(read_bytes("/proc/self/exe")), compiler ? compiler->version : "",
-                     device.name, device.architecture, device.processor_count,
-                     tuning_setup({device.id.backend}, request.search, kernels));
+  return fmt::format("{} {} {} {} {}", content_hash(read_bytes("/proc/self/exe")), compiler ? compiler->version : "",
+                     device.name, device.architecture, device.processor_count);
 }
 
 /// With a budget, the problems on which the workload spends the most time come first.
@@ -67,24 +34,39 @@ std::vector<std::size_t> tuning_order(std::span<const search::Task> tasks, bool 
   return order;
 }
 
-search::Task task_for(const WorkloadEntry& entry, const TuningRequest& request, const GroupKernels& kernels) {
+std::vector<search::Task> tuning_tasks(const Workload& workload, const TuningRequest& request,
+                                       const GroupKernels& kernels) {
+  // Timing one candidate, checking it three times and timing it afresh.
+  constexpr int least_calls = 9;
   const DeviceInfo& device = request.devices.front();
-  const std::size_t shortlisted = request.search.space == Space::config
-                                      ? kernels_of_groups(kernels, entry.tensile_groups).size()
-                                      : std::min<std::size_t>(request.search.candidates, 300);
-  return {.text = tuning_task(entry),
-          .label = short_description(entry.problem),
-          .expected = expected_tuning_time(entry.problem, device, shortlisted),
-          .weight = static_cast<double>(entry.calls) * least_time_us(entry.problem, device)};
+  const std::string space_hash = content_hash(tuning_setup({}, request.search, kernels)).substr(0, 12);
+  std::vector<search::Task> tasks;
+  tasks.reserve(workload.entries.size());
+  for (const WorkloadEntry& entry : workload.entries) {
+    const std::size_t shortlisted = request.search.space == Space::config
+                                        ? kernels_of_groups(kernels, entry.tensile_groups).size()
+                                        : std::min<std::size_t>(request.search.candidates, 300);
+    const Seconds expected = expected_tuning_time(entry.problem, device, shortlisted);
+    // What cannot fit in memory is expected to take no time, and must not claim the budget.
+    const double call_us = expected > Seconds() ? least_time_us(entry.problem, device) : 0;
+    tasks.push_back({.text = tuning_task(entry, space_hash),
+                     .label = short_description(entry.problem),
+                     .expected = expected,
+                     .weight = static_cast<double>(entry.calls) * call_us,
+                     .least = expected_time(call_us, least_calls)});
+  }
+  return tasks;
 }
 
-Measurement measurement_from(search::TaskResult result, const Problem& problem) {
-  if (result.record) return decode_measurement(*std::move(result.record));
+Measurement measurement_without_record(const search::TaskResult& result, const search::Task& task,
+                                       const Problem& problem, Seconds budget) {
   if (!result.failure.empty())
     return {.problem = problem, .outcome = results::Outcome::failed, .reason = result.failure};
   return {.problem = problem,
           .outcome = results::Outcome::skipped,
-          .reason = "the budget ran out; the same command goes on from here"};
+          .reason = task.least > budget && task.least > Seconds(1)
+                        ? "it alone takes longer than the budget; raise --budget"
+                        : "the budget ran out; the same command goes on from here"};
 }
 
 LibraryEntry library_entry(const Measurement& measurement) {
@@ -104,77 +86,132 @@ LibraryEntry library_entry(const Measurement& measurement) {
   return entry;
 }
 
-/// The library that the run adds to. It is read before the run, so that a wrong one is refused before time is spent.
-LibraryFile library_to_extend(const TuningRequest& request) {
-  const DeviceInfo& device = request.devices.front();
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(request.library, ignored) ||
-      std::filesystem::is_empty(request.library, ignored))
-    return {.device = device};
-  LibraryFile library = read_library(request.library);
-  if (!is_same_kind(library.device, device)) {
-    throw InputError(request.library.string(), 0,
-                     fmt::format("was tuned on {}, and this is {}; choose another --out", describe(library.device),
-                                 describe(device)));
+/// The library that a run adds to. It is saved now and then, so that a run which is never resumed leaves one too.
+class GrowingLibrary {
+ public:
+  explicit GrowingLibrary(const TuningRequest& request)
+      : path_(request.library),
+        stamp_(request.shard),
+        library_(library_to_extend(path_, request.devices.front())),
+        is_stream_(std::filesystem::is_other(path_)) {}
+
+  void add(const Measurement& measurement) {
+    if (measurement.outcome != results::Outcome::ok) return;
+    unsaved_.push_back(library_entry(measurement));
+    if (stamp_) --stamp_->untuned;
+    if (!is_stream_ && Clock::now() > next_save_) save();
   }
-  library.device = device;
-  return library;
+
+  void save() {
+    if (path_.empty() || (unsaved_.empty() && !stamp_)) return;
+    const auto started = Clock::now();
+    replace_entries(library_, std::exchange(unsaved_, {}));
+    if (stamp_) add_stamp(library_, *stamp_);
+    write_library(path_, library_);
+    // Workers wait meanwhile, so a large library is saved less often.
+    next_save_ = Clock::now() + std::max<Clock::duration>(between_saves, 100 * (Clock::now() - started));
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::seconds between_saves{10};
+
+  std::filesystem::path path_;
+  std::optional<ShardStamp> stamp_;
+  LibraryFile library_;
+  bool is_stream_;
+  std::vector<LibraryEntry> unsaved_;
+  Clock::time_point next_save_ = Clock::now() + between_saves;
+};
+
+std::vector<std::string> sources_to_tune(const WorkloadEntry& entry, const TuningRequest& request,
+                                         const GroupKernels& kernels) {
+  const DeviceInfo& device = request.devices.front();
+  std::vector<std::string> sources = {passes_source(entry.problem.type)};
+  if (Checker::bytes_needed(entry.problem) > device.memory_bytes) return sources;
+  for (const Kernel& kernel :
+       shortlist(entry.problem, device, request.search, kernels_of_groups(kernels, entry.tensile_groups))) {
+    std::ranges::move(sources_of(kernel, entry.problem, device), std::back_inserter(sources));
+  }
+  return sources;
 }
 
 }  // namespace
 
+GroupKernels expand_groups(const Workload& workload, Space space, Progress& progress) {
+  if (space == Space::config && workload.tensile_groups.empty())
+    throw InputError("--space config needs a Tensile config as input");
+  GroupKernels kernels(workload.tensile_groups.size());
+  ForkSpace all;
+  for (std::size_t i = 0; i < kernels.size(); ++i) {
+    ForkSpace forks = expand_forks(workload.tensile_groups[i]);
+    for (const TensileSolution& solution : forks.solutions) kernels[i].emplace_back(kernel_of(solution));
+    all.permutation_count += forks.permutation_count;
+    all.valid_count += forks.valid_count;
+    for (const auto& [reason, count] : forks.rejection_counts) all.rejection_counts[reason] += count;
+    all.ignored_parameters.merge(forks.ignored_parameters);
+  }
+  if (!all.ignored_parameters.empty()) {
+    progress.note(
+        fmt::format("ignored, as they mean nothing to our kernels: {}", fmt::join(all.ignored_parameters, ", ")));
+  }
+  if (space == Space::config) {
+    progress.note(fmt::format("{} of the config's {} solutions are valid", all.valid_count, all.permutation_count));
+    for (const auto& [reason, count] : all.rejection_counts)
+      progress.note(fmt::format("  {} rejected: {}", count, reason));
+  }
+  return kernels;
+}
+
 std::vector<Measurement> tune_workload(const Workload& workload, const TuningRequest& request, Progress& progress) {
   const DeviceInfo& device = request.devices.front();
-  const GroupKernels kernels = expand_groups(workload, request, progress);
-  if (device.id.backend != Backend::cpu)
-    compile_cached(passes_source(workload.entries.front().problem.type), device.architecture);
+  const bool is_cpu = device.id.backend == Backend::cpu;
+  const GroupKernels kernels = is_cpu && request.search.space == Space::automatic
+                                   ? GroupKernels(workload.tensile_groups.size())
+                                   : expand_groups(workload, request.search.space, progress);
+  if (is_cpu && request.search.space == Space::config)
+    throw MachineError("--space config needs a GPU: a config's solutions are GPU kernels; --arch only compiles them");
   std::optional<search::Journal> journal;
   if (!request.library.empty()) {
     require_writable(request.library);
-    library_to_extend(request);
     if (!std::filesystem::is_other(request.library))
-      journal.emplace(request.library.string() + ".journal", journal_identity(request, kernels));
+      journal.emplace(journal_path(request.library), journal_identity(device));
   }
+  GrowingLibrary library(request);
+  // Without a working compiler, one message is better than a failure for each problem.
+  if (!is_cpu && !workload.entries.empty())
+    compile_cached(passes_source(workload.entries.front().problem.type), device.architecture);
 
-  std::vector<search::Task> tasks;
-  tasks.reserve(workload.entries.size());
-  for (const WorkloadEntry& entry : workload.entries) tasks.push_back(task_for(entry, request, kernels));
+  std::vector<search::Task> tasks = tuning_tasks(workload, request, kernels);
   const std::vector<std::size_t> order = tuning_order(tasks, request.budget.has_value());
+  std::vector<Measurement> measurements(order.size());
   search::Campaign campaign{.worker_command = request.worker_command, .budget = request.budget};
+  campaign.patience = request.patience.value_or(campaign.patience);
+  campaign.on_record = [&](std::size_t task, const std::string& record) {
+    library.add(measurements[order[task]] = decode_measurement(record));
+  };
   for (const std::size_t position : order) campaign.tasks.push_back(std::move(tasks[position]));
   for (const DeviceInfo& each : request.devices)
     campaign.worker_setups.push_back(tuning_setup(each.id, request.search, kernels));
 
   const std::vector<bool> finished = search::finished_tasks(campaign.tasks, journal ? &*journal : nullptr);
   const auto sources_of_task = [&](std::size_t task) {
-    const WorkloadEntry& entry = workload.entries[order[task]];
-    std::vector<std::string> sources = {passes_source(entry.problem.type)};
-    if (finished[task] || Checker::bytes_needed(entry.problem) > device.memory_bytes) return sources;
-    for (const Kernel& kernel :
-         shortlist(entry.problem, device, request.search, kernels_of_groups(kernels, entry.tensile_groups))) {
-      std::ranges::move(sources_of(kernel, entry.problem, device), std::back_inserter(sources));
-    }
-    return sources;
+    return finished[task] ? std::vector<std::string>()
+                          : sources_to_tune(workload.entries[order[task]], request, kernels);
   };
-  const BackgroundCompiler compiler(device.id.backend == Backend::cpu ? 0 : order.size(), sources_of_task,
-                                    device.architecture);
-  std::vector<search::TaskResult> results = search::run_campaign(campaign, journal ? &*journal : nullptr, progress);
+  const BackgroundCompiler compiler(is_cpu ? 0 : order.size(), sources_of_task, device.architecture);
+  const std::vector<search::TaskResult> results =
+      search::run_campaign(campaign, journal ? &*journal : nullptr, progress);
 
-  const bool is_complete =
-      std::ranges::all_of(results, [](const auto& result) { return result.record || !result.failure.empty(); });
-  std::vector<Measurement> measurements(order.size());
-  std::vector<LibraryEntry> winners;
+  bool is_complete = true;
   for (std::size_t task = 0; task < order.size(); ++task) {
-    measurements[order[task]] = measurement_from(std::move(results[task]), workload.entries[order[task]].problem);
-    if (measurements[order[task]].outcome == results::Outcome::ok)
-      winners.push_back(library_entry(measurements[order[task]]));
+    if (results[task].record) continue;
+    is_complete = is_complete && !results[task].failure.empty();
+    measurements[order[task]] = measurement_without_record(
+        results[task], campaign.tasks[task], workload.entries[order[task]].problem, request.budget.value_or(Seconds()));
   }
-  if (!request.library.empty() && !winners.empty()) {
-    LibraryFile library = library_to_extend(request);
-    replace_entries(library, std::move(winners));
-    write_library(request.library, library);
-  }
-  if (journal && is_complete) journal->remove();
+  library.save();
+  if (journal && is_complete) search::forget_tasks(campaign.tasks, *journal);
   return measurements;
 }
 
@@ -183,7 +220,7 @@ std::filesystem::path default_library_path(const Workload& workload, const Devic
   const auto folder = cache_folder("libraries");
   if (!folder) return {};
   std::string job = describe(device) + tuning_setup(device.id, settings, {});
-  for (const WorkloadEntry& entry : workload.entries) job += tuning_task(entry) + '\n';
+  for (const WorkloadEntry& entry : workload.entries) job += tuning_task(entry, "") + '\n';
   return *folder / fmt::format("{}-{}.gemmlib", device.architecture, content_hash(job).substr(0, 10));
 }
 

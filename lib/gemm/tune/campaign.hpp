@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "base/progress.hpp"
-#include "gemm/input/workload.hpp"
+#include "gemm/select/library_file.hpp"
 #include "gemm/tune/measurement.hpp"
-#include "gemm/tune/search_space.hpp"
+#include "gemm/tune/tuning_worker.hpp"
 
 namespace gpuperf::gemm {
 
@@ -15,14 +15,20 @@ struct TuningRequest {
   std::vector<DeviceInfo> devices;  ///< At least one, all of one kind. Each gets a worker.
   SearchSettings search;
   std::optional<Seconds> budget;
-  /// Gains the winners and keeps what it had. The journal lies beside it until the run is complete. May be empty.
+  std::optional<Seconds> patience;  ///< In place of search::Campaign's.
+  /// Gains the winners as the run goes, and keeps what it had. The journal lies beside it until the run is complete.
+  /// May be empty.
   std::filesystem::path library;
+  std::optional<ShardStamp> shard;          ///< If the workload is one shard of a job.
   std::vector<std::string> worker_command;  ///< A program that serves start_tuning_worker.
 };
 
 /// Tunes every problem in worker processes, resuming from the journal if an earlier run was cut short, and writes the
 /// library. Gives a measurement for each of the workload's entries, in order.
 std::vector<Measurement> tune_workload(const Workload& workload, const TuningRequest& request, Progress& progress);
+
+/// Expands each Tensile group's forks, and tells the user what became of them.
+GroupKernels expand_groups(const Workload& workload, Space space, Progress& progress);
 
 /// Where a library goes when the user names no place: in the cache, under a name that the same job gets again.
 /// Empty if there is no cache.

@@ -29,8 +29,8 @@ std::string tuning_setup(DeviceId device, const SearchSettings& settings, const 
   return json.finish();
 }
 
-std::string tuning_task(const WorkloadEntry& entry) {
-  std::string task = to_string(entry.problem);
+std::string tuning_task(const WorkloadEntry& entry, std::string_view space_hash) {
+  std::string task = to_string(entry.problem).append(" ").append(space_hash);
   for (const std::size_t group : entry.tensile_groups) task += ' ' + std::to_string(group);
   return task;
 }
@@ -49,10 +49,16 @@ search::TaskRunner start_tuning_worker(std::string_view setup) {
                                 .math = static_cast<Math>(root["math"].integer<std::uint8_t>()),
                                 .candidates = root["candidates"].integer<std::size_t>()};
   const auto tuner = std::make_shared<Tuner>(find_device(parse_device_id(root["device"].string())), settings);
-  return [tuner, kernels = std::move(kernels)](std::string_view task, search::Attempt& attempt) {
+  return [tuner, kernels = std::move(kernels), lasting_fault = std::optional<search::Fault>()](
+             std::string_view task, search::Attempt& attempt) mutable {
+    // rocBLAS ends the process on a GPU that it has no kernels for, so one such fault holds for all later problems.
+    for (const search::Fault& fault : attempt.faults) {
+      if (fault.candidate.starts_with("rocBLAS")) lasting_fault = fault;
+    }
+    if (lasting_fault) attempt.faults.push_back(*lasting_fault);
     const auto words = split(task, ' ');
     std::vector<std::size_t> groups;
-    for (const std::string_view word : std::span(words).subspan(1))
+    for (const std::string_view word : std::span(words).subspan(2))
       groups.push_back(parse_number<std::size_t>(word).value());
     return encode(tuner->tune(parse_problem(words[0]), kernels_of_groups(kernels, groups), attempt));
   };

@@ -18,7 +18,8 @@ using GroupKernels = std::vector<std::vector<Kernel>>;
 std::vector<Kernel> kernels_of_groups(const GroupKernels& kernels, std::span<const std::size_t> groups);
 
 std::string tuning_setup(DeviceId device, const SearchSettings& settings, const GroupKernels& kernels);
-std::string tuning_task(const WorkloadEntry& entry);
+/// `space_hash` stands for the settings and kernels, so that a journal tells apart searches of one problem.
+std::string tuning_task(const WorkloadEntry& entry, std::string_view space_hash);
 
 /// For search::serve_tasks. Each record is an encoded Measurement.
 search::TaskRunner start_tuning_worker(std::string_view setup);
