@@ -19,6 +19,7 @@ struct Message {
     announcement,  ///< The candidate in `text`, and the time expected.
     record,        ///< `text`. In the journal, `task` too.
     failure,       ///< An exception, after which the worker ends: `text`. In the journal, `task` and its one fault.
+    abandoned,     ///< Only in the journal: the budget ended `task` after this time.
   };
 
   Kind kind;

@@ -32,10 +32,15 @@ struct TaskState {
   TaskResult result;
   std::vector<Fault> faults;
   int blameless_deaths = 0;
+  Seconds least{};  ///< The task's own figure, or more if a run has had to abandon it.
+
+  /// Otherwise every rerun would spend its whole budget on the same task.
+  void note_abandoned(Seconds after) { least = std::max(least, 1.25 * after); }
 };
 
 std::vector<TaskState> states_from_journal(std::span<const Task> tasks, const Journal* journal) {
   std::vector<TaskState> states(tasks.size());
+  for (std::size_t i = 0; i < tasks.size(); ++i) states[i].least = tasks[i].least;
   if (!journal) return states;
   std::unordered_map<std::string_view, std::size_t> positions;
   for (std::size_t i = 0; i < tasks.size(); ++i) positions.emplace(tasks[i].text, i);
@@ -45,6 +50,7 @@ std::vector<TaskState> states_from_journal(std::span<const Task> tasks, const Jo
     if (found == positions.end()) continue;
     TaskState& state = states[found->second];
     if (message.kind == Message::Kind::record) state.result.record = std::move(message.text);
+    if (message.kind == Message::Kind::abandoned) state.note_abandoned(message.time);
     std::ranges::move(message.faults, std::back_inserter(state.faults));
   }
   return states;
@@ -88,6 +94,10 @@ class Supervisor {
       attend_to_next();
       std::erase_if(slots_, [](const Slot& slot) { return !slot.process; });
     }
+    for (const Slot& slot : slots_) abandon_task(slot);
+    for (TaskState& state : states_)
+      state.result.exceeds_budget =
+          campaign_.budget && state.least > *campaign_.budget + grace_after(*campaign_.budget);
     std::vector<TaskResult> results(states_.size());
     std::ranges::transform(states_, results.begin(), [](TaskState& state) { return std::move(state.result); });
     return results;
@@ -100,6 +110,7 @@ class Supervisor {
     std::optional<std::size_t> task;
     std::string candidate;
     Clock::time_point deadline;
+    Clock::time_point assigned;
   };
 
   static void allow(Slot& slot, Seconds time) { slot.deadline = time_after(time); }
@@ -143,7 +154,7 @@ class Supervisor {
 
   void assign_task(Slot& slot) {
     const Seconds time_left = campaign_.budget ? *campaign_.budget - Seconds(Clock::now() - started_) : Seconds::max();
-    for (; !waiting_.empty() && campaign_.tasks[waiting_.back()].least > hard_stop_ - Clock::now(); waiting_.pop_back())
+    for (; !waiting_.empty() && states_[waiting_.back()].least > hard_stop_ - Clock::now(); waiting_.pop_back())
       waiting_weight_ -= campaign_.tasks[waiting_.back()].weight;
     // However small the budget, a run tries to get something done.
     if (waiting_.empty() || (time_left <= Seconds() && tasks_done_ > 0)) return slot.process.reset();
@@ -153,6 +164,7 @@ class Supervisor {
     const double share = std::min(1.0, static_cast<double>(slots_.size()) * task.weight / waiting_weight_);
     waiting_weight_ -= task.weight;
     slot.candidate.clear();
+    slot.assigned = Clock::now();
     allow(slot, patience_with_no_candidate);
     slot.process->channel().send(encode({.kind = Message::Kind::task,
                                          .text = task.text,
@@ -180,6 +192,15 @@ class Supervisor {
       waiting_weight_ += task.weight;
     }
     if (!waiting_.empty()) start_worker(slot);
+  }
+
+  void abandon_task(const Slot& slot) {
+    if (!slot.task) return;
+    const Seconds spent = Clock::now() - slot.assigned;
+    states_[*slot.task].note_abandoned(spent);
+    if (journal_)
+      journal_->append(
+          encode({.kind = Message::Kind::abandoned, .task = campaign_.tasks[*slot.task].text, .time = spent}));
   }
 
   void report_done(std::size_t position) {

@@ -35,6 +35,7 @@ struct Campaign {
 struct TaskResult {
   std::optional<std::string> record;  ///< Nothing if the task failed or the budget ran out first.
   std::string failure;                ///< Why workers kept dying with no candidate to blame.
+  bool exceeds_budget = false;        ///< It is known to take longer than the whole budget.
 };
 
 /// Whether the journal already has each task's record.

@@ -98,9 +98,15 @@ TEST_CASE("a budget is shared by weight, passes over what cannot fit, and ends a
 
   campaign = scripted_campaign({"(hang)", "b"});
   campaign.budget = Seconds(0);
-  results = run_campaign(campaign, nullptr, notes);
-  CHECK(!results.at(0).record);
-  CHECK(results.at(0).failure.empty());
+  const ScratchDir folder;
+  for (const bool is_rerun : {false, true}) {
+    search::Journal journal(folder.path() / "journal", "same");
+    results = run_campaign(campaign, &journal, notes);
+    CHECK(!results.at(0).record);
+    CHECK(results.at(0).failure.empty());
+    CHECK(results.at(1).record.has_value() == is_rerun);
+  }
+  CHECK(results.at(0).exceeds_budget);
 }
 
 TEST_CASE("records and faults come back from the journal, and another job's stay there") {

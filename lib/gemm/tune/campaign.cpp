@@ -58,15 +58,13 @@ std::vector<search::Task> tuning_tasks(const Workload& workload, const TuningReq
   return tasks;
 }
 
-Measurement measurement_without_record(const search::TaskResult& result, const search::Task& task,
-                                       const Problem& problem, Seconds budget) {
+Measurement measurement_without_record(const search::TaskResult& result, const Problem& problem) {
   if (!result.failure.empty())
     return {.problem = problem, .outcome = results::Outcome::failed, .reason = result.failure};
   return {.problem = problem,
           .outcome = results::Outcome::skipped,
-          .reason = task.least > budget && task.least > Seconds(1)
-                        ? "it alone takes longer than the budget; raise --budget"
-                        : "the budget ran out; the same command goes on from here"};
+          .reason = result.exceeds_budget ? "it alone takes longer than the budget; raise --budget"
+                                          : "the budget ran out; the same command goes on from here"};
 }
 
 LibraryEntry library_entry(const Measurement& measurement) {
@@ -207,8 +205,7 @@ std::vector<Measurement> tune_workload(const Workload& workload, const TuningReq
   for (std::size_t task = 0; task < order.size(); ++task) {
     if (results[task].record) continue;
     is_complete = is_complete && !results[task].failure.empty();
-    measurements[order[task]] = measurement_without_record(
-        results[task], campaign.tasks[task], workload.entries[order[task]].problem, request.budget.value_or(Seconds()));
+    measurements[order[task]] = measurement_without_record(results[task], workload.entries[order[task]].problem);
   }
   library.save();
   if (journal && is_complete) search::forget_tasks(campaign.tasks, *journal);
