@@ -19,6 +19,7 @@ include(cmake/Embed.cmake)
 
 add_subdirectory(lib)
 add_subdirectory(cmd)
+include(cmake/Package.cmake)
 if(GPUPERF_TESTS)
   enable_testing()
   add_subdirectory(tests)

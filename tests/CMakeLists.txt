@@ -29,3 +29,5 @@ add_library(faulty_mpi MODULE preload/faulty_mpi.cpp)
 gpuperf_configure_target(faulty_mpi)
 add_dependencies(test_coll faulty_mpi)
 target_compile_definitions(test_coll PRIVATE GPUPERF_FAULTY_MPI="$<TARGET_FILE:faulty_mpi>")
+
+target_link_libraries(test_embedding PRIVATE gpuperf_c)

@@ -25,11 +25,6 @@ auto visit_gpu_kernel(const Kernel& kernel, const Visit& visit) {
       kernel);
 }
 
-Plan plan_of(const Kernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
-  if (problem.m == 0 || problem.n == 0 || problem.batch == 0) return {};
-  return visit_gpu_kernel(kernel, [&](const auto& in_family) { return plan(in_family, problem, gpu); });
-}
-
 /// Kernels number rows and k in an int, past the end too. Only whole powers of two stop short of overflowing it.
 bool could_overflow(const Kernel& kernel, const Problem& problem) {
   constexpr std::int64_t safely_below_limit = (std::int64_t{1} << 31) - (1 << 17);
@@ -91,6 +86,11 @@ double least_time_us(const Problem& problem, const DeviceInfo& device) {
 double estimate_us(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) {
   if (device.id.backend == Backend::cpu) return cpu_estimate_us(problem, device);
   return visit_gpu_kernel(kernel, [&](const auto& in_family) { return estimate_us(in_family, problem, device); });
+}
+
+Plan plan_of(const Kernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
+  if (problem.m == 0 || problem.n == 0 || problem.batch == 0) return {};
+  return visit_gpu_kernel(kernel, [&](const auto& in_family) { return plan(in_family, problem, gpu); });
 }
 
 std::vector<std::string> sources_of(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) {

@@ -41,6 +41,9 @@ double least_time_us(const Problem& problem, const DeviceInfo& device);
 
 double estimate_us(const Kernel& kernel, const Problem& problem, const DeviceInfo& device);
 
+/// Its launches; none on the CPU, or for an empty D.
+Plan plan_of(const Kernel& kernel, const Problem& problem, const DeviceInfo& gpu);
+
 /// What it compiles to run the problem.
 std::vector<std::string> sources_of(const Kernel& kernel, const Problem& problem, const DeviceInfo& device);
 

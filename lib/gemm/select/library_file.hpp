@@ -7,7 +7,7 @@
 #include <optional>
 #include <vector>
 
-#include "gemm/kernel.hpp"
+#include "gemm/select/library_table.hpp"
 
 namespace gpuperf::gemm {
 
@@ -22,14 +22,6 @@ struct LibraryEntry {
   double us = 0;
   std::optional<double> vendor_us;
   std::vector<RunnerUp> runners_up;
-};
-
-/// Says that a library holds one shard of a job, so that merging can tell what is still to come.
-struct ShardStamp {
-  std::string job;  ///< A hash of the whole job's problems.
-  std::size_t index = 0;
-  std::size_t count = 1;
-  std::size_t untuned = 0;  ///< Problems of the shard that have no entry.
 };
 
 struct LibraryFile {

@@ -1,0 +1,39 @@
+#pragma once
+
+// Selections in bulk: made, run, and set out as tables.
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/progress.hpp"
+#include "gemm/select/selector.hpp"
+#include "gemm/tensile_logic/tensile_library.hpp"
+#include "gemm/tune/measurement.hpp"
+#include "results/table.hpp"
+
+namespace gpuperf::gemm {
+
+/// On all cores. `forced_kernel` may be empty.
+std::vector<Selection> select_all(const Selector& selector, std::span<const Problem> problems,
+                                  std::string_view forced_kernel = {});
+
+/// Compiles what the selections need into the cache, on all cores.
+void precompile_selections(const Selector& selector, std::span<const Problem> problems,
+                           std::span<const Selection> selections);
+
+/// Checks each selection and times it beside the vendor's, in this process.
+std::vector<Measurement> run_selections(const Selector& selector, std::span<const Problem> problems,
+                                        std::span<const Selection> selections, Progress& progress);
+
+/// `measurements` is empty if they were not run.
+results::Table selection_table(const Selector& selector, std::span<const Problem> problems,
+                               std::span<const Selection> selections, std::span<const Measurement> measurements);
+
+/// The runners-up with their times, and the kernels that were ruled out with the reasons.
+results::Table explanation_table(const Selector& selector, const Problem& problem, const Selection& selection);
+
+/// A problem that gets no kernel has the match "none", and the reason.
+results::Table tensile_table(const TensileLibrary& library, std::span<const Problem> problems);
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,139 @@
+// The public API of gpuperf/gemm.hpp.
+
+#include <fmt/format.h>
+
+#include <map>
+#include <mutex>
+
+#include "gemm/select/answers.hpp"
+#include "gpuperf/gemm.hpp"
+
+namespace gpuperf::gemm {
+namespace {
+
+DeviceInfo device_of_caller(const std::string& named) {
+  if (!named.empty()) return find_device(parse_device_id(named));
+  DeviceInfo first = find_device(std::nullopt);
+  int index = 0;
+  if (first.id.backend == Backend::cpu || driver::find_api(first.id.backend)->current_device(&index) != 0) return first;
+  return find_device(DeviceId{first.id.backend, index});
+}
+
+Choice choice_of(const Selection& selection, const Problem& problem) {
+  return {selection.name, name_of(selection.match), math_name(*selection.kernel, problem), selection.us};
+}
+
+driver::Context current_context(const driver::Api& api) {
+  driver::Context context = nullptr;
+  api.check(api.current_context(&context), "find the thread's context");
+  return context;
+}
+
+void require_address(const void* address, std::uintptr_t alignment_bytes, std::string_view what) {
+  if (!address) throw InputError(fmt::format("{} is null", what));
+  if ((reinterpret_cast<std::uintptr_t>(address) & (alignment_bytes - 1)) != 0)
+    throw InputError(fmt::format("{} is at {}, which is not the multiple of {} bytes that was prepared for", what,
+                                 address, alignment_bytes));
+}
+
+}  // namespace
+
+class Library::State {
+ public:
+  explicit State(const LibraryOptions& options)
+      : selector(
+            combine_libraries(read_libraries(options.files), device_of_caller(options.device), !options.device.empty()),
+            options.ieee_math ? Math::ieee : Math::automatic, options.miss_log) {}
+  ~State() {
+    loaders_.clear();
+    if (primary_) driver::find_api(selector.device().id.backend)->release_primary_context(selector.device().id.index);
+  }
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+
+  /// For the calling thread's context.
+  KernelLoader& loader() {
+    const DeviceInfo& device = selector.device();
+    const driver::Api& api = *driver::find_api(device.id.backend);
+    const std::lock_guard lock(mutex_);
+    if (!current_context(api)) {
+      if (!primary_) api.check(api.retain_primary_context(&primary_, device.id.index), "open the device");
+      api.check(api.set_current_context(primary_), "open the device");
+    }
+    int index = 0;
+    api.check(api.current_device(&index), "find the thread's device");
+    if (index != device.id.index) {
+      throw InputError(fmt::format("the library was opened for {}, and this thread is using device {}",
+                                   to_string(device.id), index));
+    }
+    KernelLoader::ImageOf image_of;
+    if (const Deployment* deployment = selector.libraries().deployment.get())
+      image_of = [deployment](const std::string& source) { return deployment->image_of(source); };
+    return loaders_.try_emplace(current_context(api), device, std::move(image_of)).first->second;
+  }
+
+  const Selector selector;
+
+ private:
+  std::mutex mutex_;
+  driver::Context primary_ = nullptr;
+  std::map<driver::Context, KernelLoader> loaders_;
+};
+
+struct Gemm::State {
+  std::shared_ptr<Library::State> library;
+  Problem problem;
+  Choice choice;
+  std::unique_ptr<Runnable> runnable;
+  const driver::Api* api = nullptr;  ///< Null for the CPU.
+  driver::Context context = nullptr;
+};
+
+const Choice& Gemm::choice() const { return state_->choice; }
+
+std::size_t Gemm::workspace_bytes() const { return state_->runnable->workspace_bytes(); }
+
+void Gemm::run(const Operands& operands, void* workspace, void* stream) const {
+  const Problem& problem = state_->problem;
+  if (problem.m == 0 || problem.n == 0 || problem.batch == 0) return;
+  const std::uintptr_t alignment = problem.batching == Batching::pointers ? sizeof(void*) : problem.alignment_bytes;
+  if (problem.k > 0) {
+    require_address(operands.a, alignment, "A");
+    require_address(operands.b, alignment, "B");
+  }
+  if (problem.beta != 0) require_address(operands.c, alignment, "C");
+  require_address(operands.d, alignment, "D");
+  const driver::Api* api = state_->api;
+  if (workspace_bytes() > 0) require_address(workspace, api ? 256 : 1, "the workspace");
+  // As the CUDA runtime does for a thread's first call.
+  if (api && !current_context(*api)) api->check(api->set_current_context(state_->context), "enter the context");
+  state_->runnable->run(operands, workspace, static_cast<driver::Stream>(stream));
+}
+
+Library::Library(const LibraryOptions& options) : state_(std::make_shared<State>(options)) {}
+
+const std::vector<std::string>& Library::warnings() const { return state_->selector.libraries().warnings; }
+
+Choice Library::select(const Problem& problem) const { return choice_of(state_->selector.select(problem), problem); }
+
+Gemm Library::prepare(const Problem& problem, std::string_view kernel) const {
+  const Selector& selector = state_->selector;
+  validate(problem);
+  selector.libraries().require_device();
+  const Selection selection = kernel.empty() ? selector.select(problem) : selector.force(problem, kernel);
+  KernelLoader* loader = selector.device().id.backend == Backend::cpu ? nullptr : &state_->loader();
+  return Gemm(std::make_shared<Gemm::State>(
+      Gemm::State{.library = state_,
+                  .problem = problem,
+                  .choice = choice_of(selection, problem),
+                  .runnable = gemm::prepare(*selection.kernel, problem_to_run(normalized(problem), selection), loader),
+                  .api = loader ? &loader->api() : nullptr,
+                  .context = loader ? current_context(loader->api()) : nullptr}));
+}
+
+void Library::precompile(std::span<const Problem> problems) const {
+  for (const Problem& problem : problems) validate(problem);
+  precompile_selections(state_->selector, problems, select_all(state_->selector, problems));
+}
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,203 @@
+#include "gemm/select/export.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/files.hpp"
+#include "base/hash.hpp"
+#include "base/json.hpp"
+#include "base/parallel.hpp"
+#include "base/units.hpp"
+#include "device/compile_cache.hpp"
+#include "gemm/problem_text.hpp"
+#include "stats/summary.hpp"
+
+namespace gpuperf::gemm {
+namespace {
+
+constexpr std::array<std::string_view, 2> export_subfolders = {"kernels", "sources"};
+
+void require_export_folder(const std::filesystem::path& folder) {
+  std::error_code error;
+  if (std::filesystem::exists(folder, error) && !Deployment::is_in(folder) &&
+      !(std::filesystem::is_directory(folder, error) && std::filesystem::is_empty(folder, error))) {
+    throw InputError(folder.string(), 0, "holds something other than an export; name a new or empty folder");
+  }
+}
+
+LibraryTable table_of_assignments(std::span<const Assignment> assignments, const std::set<Kernel>& kept,
+                                  const Selector& selector) {
+  const LibraryTable& from = selector.libraries().table;
+  TableBuilder table(selector.device());
+  for (const Assignment& each : assignments) {
+    if (!each.kernel) continue;
+    const TableEntry* entry = selector.find(each.problem);
+    const bool is_own = entry && entry < from.entries.data() + selector.libraries().own_entries;
+    const auto ratio = measured_ratio(from, is_own ? entry : nullptr, *each.kernel);
+    table.add_entry(each.problem, ratio ? entry->us * *ratio : 0, ratio ? entry->vendor_us : 0);
+    table.add_timed(*each.kernel, 1);
+    if (!ratio) continue;
+    for (const TimedKernel timed : from.timed_of(*entry)) {
+      const Kernel& other = from.kernels[timed.kernel];
+      if (other != *each.kernel && kept.contains(other)) table.add_timed(other, timed.time_ratio / *ratio);
+    }
+  }
+  return std::move(table).finish();
+}
+
+/// Where a caller writes its addresses into the arguments, and the tensor maps that it must make.
+void write_argument_slots(JsonWriter& json, const Plan& plan) {
+  const kernels::HopperArguments& all = plan.arguments;
+  const auto offset_of = [&](const void* member) {
+    return static_cast<const char*>(member) - reinterpret_cast<const char*>(&all);
+  };
+  json.key("address_offsets").begin_object();
+  json.member(plan.swapped ? "b" : "a", offset_of(&all.gemm.x.address));
+  json.member(plan.swapped ? "a" : "b", offset_of(&all.gemm.y.address));
+  json.member("c", offset_of(&all.gemm.c.address)).member("d", offset_of(&all.gemm.d.address));
+  json.member("workspace", offset_of(&all.gemm.workspace)).end().key("tensor_maps").begin_array();
+  const auto write_map = [&](const std::optional<MatrixBoxes>& boxes, const char* matrix, const void* map) {
+    if (!boxes) return;
+    json.begin_object().member("matrix", matrix).member("offset", offset_of(map));
+    json.member("element_bytes", boxes->element_bytes).member("line_elements", boxes->line_elements);
+    json.member("lines", boxes->lines).member("ld", boxes->ld);
+    json.member("box_elements", boxes->box_elements).member("box_lines", boxes->box_lines).end();
+  };
+  write_map(plan.x_boxes, plan.swapped ? "b" : "a", &all.x_map);
+  write_map(plan.y_boxes, plan.swapped ? "a" : "b", &all.y_map);
+  write_map(plan.d_boxes, "d", &all.d_map);
+  json.end();
+}
+
+/// Also gathers the sources.
+std::string describe_launches(std::span<const Assignment> assignments, const DeviceInfo& device,
+                              std::set<std::string>& sources) {
+  JsonWriter json;
+  json.begin_object().member("format", "gpuperf-gemm-launches").member("version", 1).member("entry", gemm_entry);
+  json.key("nvrtc_or_hiprtc_options").array(compiler_options(device.architecture)).key("problems").begin_array();
+  for (const Assignment& each : assignments) {
+    if (!each.kernel) continue;
+    const Plan plan = plan_of(*each.kernel, each.problem, device);
+    json.begin_object().member("problem", to_string(each.problem)).member("kernel", name_of(*each.kernel));
+    json.member("workspace_bytes", plan.workspace_bytes).key("launches").begin_array();
+    for (const auto& [source, shape] : plan.launches) {
+      json.begin_object().member("source", Deployment::source_path(source));
+      json.member("image", Deployment::image_path(source)).member("blocks", shape.blocks);
+      json.member("threads", shape.threads).member("shared_bytes", shape.shared_bytes);
+      json.member("cluster_blocks", shape.cluster_blocks).end();
+      sources.insert(source);
+    }
+    const std::span bytes(reinterpret_cast<const unsigned char*>(&plan.arguments), sizeof(plan.arguments));
+    json.end().member("arguments", fmt::format("{:02x}", fmt::join(bytes, "")));
+    write_argument_slots(json, plan);
+    json.end();
+  }
+  return json.finish();
+}
+
+void add_fallback_sources(std::span<const Assignment> assignments, const DeviceInfo& device,
+                          std::set<std::string>& sources) {
+  std::set<Type> types;
+  for (const Assignment& each : assignments) types.insert(each.problem.type);
+  for (const Type type : types) {
+    for (int variant = 0; variant < 8; ++variant) {
+      Problem problem = packed({type, (variant & 1) != 0, (variant & 2) != 0, 2, 2, 1, 2});
+      problem.beta = variant / 4 == 0 ? 0 : 1;
+      for (std::string& source : sources_of(fallback_kernel, as_fallback_sees(problem), device))
+        sources.insert(std::move(source));
+    }
+  }
+}
+
+/// Those of an earlier export that this one does not need.
+void remove_stale_kernels(const std::filesystem::path& folder, const std::map<std::string, std::string>& checksums) {
+  std::error_code ignored;
+  for (const std::string_view subfolder : export_subfolders) {
+    for (const auto& file : std::filesystem::directory_iterator(folder / subfolder, ignored)) {
+      const std::string stem = file.path().stem();
+      if (stem.size() == content_hash_length && !checksums.contains("kernels/" + stem + ".bin"))
+        std::filesystem::remove(file.path(), ignored);
+    }
+  }
+}
+
+/// Returns the size of the images. Nothing is written until all have compiled.
+std::size_t write_kernels(const std::filesystem::path& folder, const std::vector<std::string>& sources,
+                          const DeviceInfo& device) {
+  std::vector<std::string> images(sources.size());
+  parallel_for(sources.size(), [&](std::size_t i) { images[i] = compile_cached(sources[i], device.architecture); });
+  std::map<std::string, std::string> checksums;
+  std::size_t bytes = 0;
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    checksums[Deployment::image_path(sources[i])] = content_hash(images[i]);
+    bytes += images[i].size();
+  }
+  for (const std::string_view subfolder : export_subfolders) {
+    std::error_code error;
+    std::filesystem::create_directories(folder / subfolder, error);
+    if (error) throw_write_error(folder, error.value());
+  }
+  replace_file(folder / Deployment::manifest_name, Deployment::manifest(checksums));
+  parallel_for(sources.size(), [&](std::size_t i) {
+    replace_file(folder / Deployment::image_path(sources[i]), images[i]);
+    replace_file(folder / Deployment::source_path(sources[i]), with_includes_expanded(sources[i]));
+  });
+  remove_stale_kernels(folder, checksums);
+  return bytes;
+}
+
+std::set<Kernel> kernels_assigned(std::span<const Assignment> assignments) {
+  std::set<Kernel> kernels;
+  for (const Assignment& each : assignments) {
+    if (each.kernel) kernels.insert(*each.kernel);
+  }
+  return kernels;
+}
+
+std::string describe_loss(std::span<const Assignment> assignments, std::size_t kept, std::size_t selected) {
+  std::vector<double> speeds(assignments.size());
+  std::ranges::transform(assignments, speeds.begin(), &Assignment::speed);
+  const Assignment& worst = *std::ranges::min_element(assignments, {}, &Assignment::speed);
+  return fmt::format(
+      "Kept {} of {} kernels, which loses {} of the speed (geometric mean), and at worst {}, on {}. The loss is "
+      "predicted, not measured, for {} of {} problems.",
+      kept, selected, format_percent(1 - stats::geometric_mean(speeds), 1), format_percent(1 - worst.speed, 1),
+      short_description(worst.problem), std::ranges::count(assignments, true, &Assignment::is_predicted),
+      assignments.size());
+}
+
+}  // namespace
+
+std::vector<std::string> export_deployment(const std::filesystem::path& folder, const Selector& selector,
+                                           std::span<const Problem> problems, std::span<const Selection> selections,
+                                           std::optional<KeepRule> keep) {
+  const DeviceInfo& device = selector.device();
+  const bool is_cpu = device.id.backend == Backend::cpu;
+  if (problems.empty()) throw InputError("there is nothing to export; name a library or some problems");
+  if (keep && is_cpu) throw InputError("--keep is for GPUs; the CPU's kernels are all part of gpuperf");
+  require_export_folder(folder);
+  std::vector<Assignment> assignments;
+  assignments.reserve(problems.size());
+  for (std::size_t i = 0; i < problems.size(); ++i) assignments.push_back({problems[i], selections[i].kernel});
+  const std::size_t selected = kernels_assigned(assignments).size();
+  if (keep) cut_down(assignments, selector, *keep);
+  const std::set<Kernel> kept = kernels_assigned(assignments);
+
+  std::set<std::string> sources;
+  const std::string launches = is_cpu ? "" : describe_launches(assignments, device, sources);
+  if (!is_cpu) add_fallback_sources(assignments, device, sources);
+  const std::size_t image_bytes = write_kernels(folder, {sources.begin(), sources.end()}, device);
+  replace_file(folder / Deployment::library_name, to_json(table_of_assignments(assignments, kept, selector)));
+  if (!is_cpu) replace_file(folder / "launches.json", launches);
+
+  std::vector<std::string> summary = {fmt::format("Exported {} kernels for {} problems to {}: {} images, {}.",
+                                                  kept.size(), problems.size(), folder.string(), sources.size(),
+                                                  format_bytes(image_bytes))};
+  if (keep) summary.push_back(describe_loss(assignments, kept.size(), selected));
+  return summary;
+}
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,64 @@
+#pragma once
+
+// Which of a library's problems are most like another one. Sizes count by their ratios; layouts that change which
+// kernels are good count as much as a large difference in size. Elements of different widths are never neighbours.
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "gemm/problem.hpp"
+
+namespace gpuperf::gemm {
+
+struct Neighbour {
+  std::uint32_t entry = 0;
+  float distance = 0;  ///< 1 is a factor of 2 in m or n.
+};
+
+/// A k-d tree.
+class NeighbourIndex {
+ public:
+  static constexpr std::size_t most_neighbours = 8;
+
+  struct Found {
+    std::array<Neighbour, most_neighbours> slots;
+    std::size_t count = 0;
+
+    /// The nearest first.
+    std::span<const Neighbour> all() const { return std::span(slots).first(count); }
+  };
+
+  void add(const Problem& problem, std::uint32_t entry);
+  /// After the last `add`, and before the first `nearest`.
+  void build();
+
+  Found nearest(const Problem& problem) const;
+
+ private:
+  using Position = std::array<float, 11>;
+  struct Point {
+    Position position;
+    std::uint32_t entry;
+  };
+  struct Cut {
+    std::uint32_t axis = 0;
+    float low_end = 0;     ///< No point of the first half lies above it,
+    float high_start = 0;  ///< and none of the second below this.
+  };
+  struct Node {
+    std::size_t number;  ///< Its halves are 2n and 2n + 1.
+    std::size_t begin;
+    std::size_t end;
+  };
+  class Search;
+
+  static Position position_of(const Problem& problem);
+  Cut cut(const Node& node);
+
+  std::vector<Point> points_;
+  std::vector<Cut> cuts_;
+};
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,50 @@
+#pragma once
+
+// Ranks kernels for a problem that the library does not have. docs/selection.md gives the method.
+
+#include <span>
+#include <vector>
+
+#include "gemm/select/neighbours.hpp"
+#include "gemm/select/time_model.hpp"
+
+namespace gpuperf::gemm {
+
+struct Candidate {
+  Kernel kernel;
+  Obstacle obstacle;
+  double predicted_us = 0;  ///< Infinite with an obstacle.
+};
+
+struct Ranking {
+  NeighbourIndex::Found neighbours;
+  bool searched_all = false;          ///< Nothing in the library is near, so the cost model searched its whole space.
+  std::vector<Candidate> candidates;  ///< In the order considered.
+
+  /// The first of the fastest. Null if none can run the problem.
+  const Candidate* best() const;
+};
+
+class Ranker {
+ public:
+  /// Learns from those `entries` of the table, which must outlive it.
+  Ranker(const LibraryTable& table, std::span<const std::uint32_t> entries, DeviceInfo device, Math math);
+
+  Ranking rank(const Problem& problem) const;
+  /// Just these kernels.
+  Ranking rank(const Problem& problem, std::span<const Kernel> kernels) const;
+
+ private:
+  class Round;
+
+  const LibraryTable& table_;
+  DeviceInfo device_;
+  Math math_;
+  NeighbourIndex index_;
+  TimeModel model_;
+};
+
+/// As `obstacle`, and also holds the kernel to `math`.
+Obstacle obstacle(const Kernel& kernel, const Problem& problem, const DeviceInfo& device, Math math);
+
+}  // namespace gpuperf::gemm

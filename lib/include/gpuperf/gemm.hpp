@@ -1,0 +1,92 @@
+#pragma once
+
+// Tuned GEMM kernels inside your program. docs/embedding.md has examples, and gpuperf/gemm.h is the same for C.
+//
+//   const gpuperf::gemm::Library library;
+//   const auto gemm = library.prepare(packed({.type = Type::sgemm, .m = 1024, .n = 512, .k = 256}));
+//   gemm.run({a, b, nullptr, d}, workspace, stream);
+//
+// Everything is safe across threads, throws gpuperf::Error, and starts no process.
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gpuperf/error.hpp"
+#include "gpuperf/gemm_problem.hpp"
+
+namespace gpuperf::gemm {
+
+/// The problem with no gaps between the columns or the batch entries of any matrix.
+Problem packed(Problem problem);
+
+/// The texts last as long as the Library or any Gemm from it, and a zero byte follows each.
+struct Choice {
+  std::string_view kernel;
+  std::string_view match;  ///< "exact", or how it was chosen: see gpuperf-gemm-select(1).
+  std::string_view math;   ///< "ieee", "tensor" (16-bit or f64 on tensor cores) or "split" (f32 on them).
+  double expected_us = 0;  ///< Measured for an exact match, and else predicted.
+};
+
+/// A kernel that is loaded for one problem, in one context. Copies are cheap, and share it.
+class Gemm {
+ public:
+  const Choice& choice() const;
+  std::size_t workspace_bytes() const;
+
+  /// Queues the call on `stream`, a cudaStream_t, CUstream or hipStream_t; on the CPU it makes it. It neither
+  /// allocates nor synchronises, and may be captured in a graph, which must not outlive this object.
+  ///
+  /// The workspace has workspace_bytes() on a boundary of 256 bytes. It may hold anything, and calls that can overlap
+  /// each need their own. Throws InputError for a pointer that is null or less aligned than the problem says.
+  void run(const Operands& operands, void* workspace = nullptr, void* stream = nullptr) const;
+
+ private:
+  friend class Library;
+  struct State;
+  explicit Gemm(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+
+  std::shared_ptr<const State> state_;
+};
+
+struct LibraryOptions {
+  /// Libraries from gemm-tune, "h100" for the built-in one, or one folder from --export. With none, the built-in one
+  /// on a Hopper GPU, and elsewhere the cost model alone.
+  std::vector<std::filesystem::path> files{};
+  /// "cuda:1", "hip" or "cpu". By default the GPU of the calling thread's context, else the first GPU, else the CPU.
+  std::string device{};
+  bool ieee_math = false;  ///< sgemm then uses plain f32 arithmetic, and no tensor cores.
+  /// Problems with no exact match are appended to this file, which gemm-tune reads.
+  std::filesystem::path miss_log{};
+};
+
+/// Chooses and loads kernels for one device. Copies are cheap, and share what is loaded.
+class Library {
+ public:
+  explicit Library(const LibraryOptions& options = {});
+
+  /// What the user should know, such as that a library was tuned on another kind of GPU.
+  const std::vector<std::string>& warnings() const;
+
+  /// Does not touch the device. The same problem always gets the same answer.
+  Choice select(const Problem& problem) const;
+
+  /// Selects a kernel, unless one is named, and loads it into the calling thread's context; a thread that has none
+  /// gets the device's primary context. A kernel that is neither exported nor in the cache on disk is compiled first,
+  /// in about half a second. Not to be called while a graph is being captured.
+  Gemm prepare(const Problem& problem, std::string_view kernel = {}) const;
+
+  /// Compiles on all cores what preparing these problems would compile one by one.
+  void precompile(std::span<const Problem> problems) const;
+
+ private:
+  friend class Gemm;
+  class State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,107 @@
+#include <filesystem>
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "gemm/random_problems.hpp"
+#include "gemm/select/selector.hpp"
+#include "support/catch.hpp"
+#include "support/gpu.hpp"
+
+namespace gpuperf::test {
+namespace {
+
+constexpr auto small_sgemm = "sgemm,NT,40,24,2,16";
+
+CommandResult gemm_select(std::vector<std::string> arguments, const ScratchDir& folder) {
+  arguments.insert(arguments.begin(), "gemm-select");
+  return run_gpuperf(arguments, folder.path());
+}
+
+void check_refused(const CommandResult& result, const std::string& cause) {
+  CHECK(result.status == 2);
+  CHECK_THAT(result.err, contains(cause));
+}
+
+}  // namespace
+
+TEST_CASE("gemm-select runs what missed, and finds it once it is tuned") {
+  const ScratchDir folder;
+  const auto missed = gemm_select(
+      {"--device", "cpu", "--problem", small_sgemm, "--run", "--misses", "m.csv", "--format", "csv"}, folder);
+  CHECK(missed.status == 0);
+  CHECK_THAT(missed.out,
+             contains(",kernel,match,expected_us,us,vendor_us,check,") && contains(",model,") && contains(",PASS,"));
+  REQUIRE(run_gpuperf({"gemm-tune", "m.csv", "--device", "cpu", "--out", "a.gemmlib"}, folder.path()).status == 0);
+  const auto found = gemm_select({"a.gemmlib", "--device", "cpu", "--problems", "m.csv", "--explain"}, folder);
+  CHECK_THAT(found.out, contains("exact") && contains("measured") && contains("chosen"));
+
+  std::string text = read_text(folder.path() / "a.gemmlib");
+  check_refused(gemm_select({folder.write("cut", text.substr(0, text.size() / 2)), "--problem", small_sgemm}, folder),
+                "cut:");
+  folder.write("damaged", std::string(text).replace(text.find(",40,"), 4, ",41,"));
+  check_refused(gemm_select({"damaged", "--problem", small_sgemm}, folder), "checksum");
+  folder.write("newer", text.replace(text.find("\"version\": ") + 11, 1, "9"));
+  check_refused(gemm_select({"newer", "--problem", small_sgemm}, folder), "version 9 is newer");
+  check_refused(gemm_select({"a.gemmlib", "h100", "--problem", small_sgemm}, folder), "one architecture");
+}
+
+TEST_CASE("gemm-select explains, and refuses what makes no sense") {
+  const ScratchDir folder;
+  const auto explained =
+      gemm_select({"h100", "--problem", "sgemm,NT,1000,520,1,700", "--math", "ieee", "--explain"}, folder);
+  CHECK_THAT(explained.out, contains("predicted") && contains("runner-up") && contains("ieee") && !contains(" split "));
+  CHECK_THAT(gemm_select({"h100", "--problem", small_sgemm, "--kernel", "portable"}, folder).out, contains("forced"));
+  check_refused(gemm_select({"h100", "--problem", small_sgemm, "--kernel", "mma_x64_y64"}, folder), "cannot run");
+  check_refused(gemm_select({"h100", "--problem", small_sgemm, "--device", "cpu"}, folder), "was tuned on");
+  check_refused(gemm_select({"h100"}, folder), "no problem");
+  check_refused(gemm_select({"--problem", small_sgemm, "--results", "r.json"}, folder), "--run");
+  folder.write("mine", "");
+  check_refused(gemm_select({"h100", "--problem", small_sgemm, "--export", "."}, folder), "new or empty");
+}
+
+TEST_CASE("gemm-select answers from a Tensile logic file") {
+  const auto logic = shared_file("gemm/logic/navi21_Cijk_Alik_Bjlk_SB.yaml.gz");
+  if (!logic) return;
+  const ScratchDir folder;
+  CHECK_THAT(gemm_select({*logic, "--problem", "sgemm,TT,1000,1000,1,1000"}, folder).out,
+             contains("Cijk_Alik_Bjlk_SB") && contains("Euclidean"));
+  check_refused(gemm_select({*logic, "--problem", "sgemm,NN,1,1,1,1"}, folder), "hold only");
+  check_refused(gemm_select({*logic, "--problem", "sgemm,TT,1,1,1,1", "--run"}, folder), "only names");
+}
+
+TEST_CASE("an export holds all that it selects, whatever the problem") {
+  if (!has_compiler_or_skip(Backend::cuda)) return;
+  const ScratchDir folder;
+  const auto exported = gemm_select({"h100", "--problem", "hpa_hgemm,TN,1024,512,1,512", "--problem",
+                                     "hpa_hgemm,TN,2048,2048,1,512", "--export", "out", "--keep", "1"},
+                                    folder);
+  REQUIRE(exported.status == 0);
+  CHECK_THAT(exported.err, contains("Kept 1 of 2 kernels"));
+  const auto out = folder.path() / "out";
+  const JsonDocument launches(read_text(out / "launches.json"), "launches.json");
+  const JsonValue launch = *(*launches.root()["problems"].begin())["launches"].begin();
+  CHECK_THAT(read_text(out / launch["source"].string()), contains("gpuperf_gemm") && !contains("#include \""));
+
+  const gemm::Selector selector(gemm::combine_libraries(gemm::read_libraries(std::array{out}), described_h100(), true),
+                                gemm::Math::automatic);
+  const gemm::Deployment& deployment = *selector.libraries().deployment;
+  RandomProblems problems(9, 3000);
+  std::map<gemm::Match, int> matches;
+  for (int i = 0; i < 1500; ++i) {
+    const gemm::Problem problem = problems.next();
+    if (gemm::element_bytes(problem.type) != 2 || problem.type == gemm::Type::hpa_bf16gemm) continue;
+    const gemm::Selection selection = selector.select(problem);
+    ++matches[selection.match];
+    REQUIRE(deployment.has(*selection.kernel, problem_to_run(problem, selection), selector.device()));
+  }
+  CHECK((matches[gemm::Match::model] > 0 && matches[gemm::Match::fallback] > 0));
+  check_refused(gemm_select({"out", "--problem", small_sgemm}, folder), "no sgemm kernels");
+
+  const gemm::Problem problem = selector.libraries().table.entries.at(0).problem;
+  const std::string source = gemm::sources_of(*selector.select(problem).kernel, problem, selector.device()).back();
+  CHECK(deployment.image_of(source).starts_with("\177ELF"));
+  replace_file(out / gemm::Deployment::image_path(source), "other");
+  CHECK_THROWS_WITH(deployment.image_of(source), contains("damaged"));
+}
+
+}  // namespace gpuperf::test
