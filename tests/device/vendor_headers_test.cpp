@@ -30,7 +30,7 @@ std::string function_assertions(std::string_view prefix) {
                       is_optional && prefix == "hip" ? "#if HIP_VERSION_MAJOR >= 6\n" : "#if 1\n", member, pieces[i]);
     }
   }
-  CHECK(split_lines(assertions).size() > 3 * 35);
+  CHECK(split_lines(assertions).size() / 3 > 35);
   return assertions;
 }
 

@@ -27,7 +27,7 @@ struct AmdCase {
 constexpr auto emulated_cases = std::to_array<AmdCase>({
     {"sgemm,NN,70,37,2,29,beta=1", "portable_lx8_ly8_depth8_stagger4"},
     {"dgemm,TT,20,18,1,70,alpha=2", "portable_tx2_ty2_lx8_ly4_lk2_vec2_prefetch0_split3"},
-    {"hpa_hgemm,NT,72,40,1,37,beta=1", "portable_tx8_lx8_ly8"},
+    {"hpa_hgemm,NN,72,40,1,37,beta=1", "portable_tx8_lx8_ly8"},
     {"hpa_hgemm,TN,33,21,2,72,batching=pointers", "portable_lx4_ly4_lk4_depth32"},
     {"hgemm,TT,19,9,1,21", "portable_tx3_ty3_lx4_ly8_lk2_depth6_vec1"},
     {"hpa_bf16gemm,NN,40,24,1,24", "portable_lx8_ly8_depth8_band-2"},
