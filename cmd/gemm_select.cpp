@@ -27,6 +27,7 @@ struct GemmSelectFlags {
   std::filesystem::path misses;
   std::filesystem::path export_folder;
   std::string keep;
+  bool all = false;
   bool explain = false;
   bool run = false;
   OutputFlags output;
@@ -41,7 +42,7 @@ std::vector<gemm::Problem> problems_to_select(const GemmSelectFlags& flags) {
     for (const gemm::Omission& omission : workload.skipped) warn(describe(omission));
     std::ranges::transform(workload.entries, std::back_inserter(problems), &gemm::WorkloadEntry::problem);
   }
-  if (problems.empty() && flags.export_folder.empty())
+  if (problems.empty() && !flags.all && flags.export_folder.empty())
     throw InputError("no problem to select for; try --problem sgemm,NT,1024,512,1,256, or --problems FILE");
   return problems;
 }
@@ -54,8 +55,9 @@ ExitStatus answer_as_tensile(const GemmSelectFlags& flags, std::span<const gemm:
                              std::span<const gemm::Problem> problems) {
   if (!std::ranges::all_of(files, is_tensile_logic))
     throw InputError("Tensile's logic files and gpuperf's libraries hold different kernels; give one kind at a time");
-  if (flags.run || !flags.export_folder.empty() || !flags.kernel.empty() || !flags.misses.empty())
-    throw InputError("a logic file only names Tensile's kernels; --run, --export, --kernel and --misses need ours");
+  if (flags.run || flags.all || !flags.export_folder.empty() || !flags.kernel.empty() || !flags.misses.empty())
+    throw InputError(
+        "a logic file only names Tensile's kernels; --run, --all, --export, --kernel and --misses need ours");
   gemm::TensileLibrary library;
   for (const gemm::LibraryText& file : files) library.add(file.text, file.name);
   for (const std::string& line : library.notes()) note(line);
@@ -68,12 +70,8 @@ ExitStatus answer_as_tensile(const GemmSelectFlags& flags, std::span<const gemm:
 }
 
 void export_selections(const GemmSelectFlags& flags, const gemm::Selector& selector,
-                       std::vector<gemm::Problem> problems) {
+                       std::span<const gemm::Problem> problems) {
   const auto keep = flags.keep.empty() ? std::nullopt : std::optional(gemm::parse_keep_rule(flags.keep));
-  if (problems.empty()) {
-    for (const std::uint32_t entry : selector.entries())
-      problems.push_back(selector.libraries().table.entries[entry].problem);
-  }
   const auto selections = gemm::select_all(selector, problems, flags.kernel);
   for (const std::string& line : gemm::export_deployment(flags.export_folder, selector, problems, selections, keep))
     note(line);
@@ -111,8 +109,7 @@ ExitStatus run_gemm_select(const GemmSelectFlags& flags) {
   if (!flags.run && !(flags.output.results.empty() && flags.output.report.empty()))
     throw InputError("--results and --report save measurements, so they need --run");
   check_output_paths(flags.output);
-  const std::vector<gemm::Problem> problems = problems_to_select(flags);
-  if (flags.run && problems.empty()) throw InputError("--run needs --problem or --problems");
+  std::vector<gemm::Problem> problems = problems_to_select(flags);
   std::vector<gemm::LibraryText> files = gemm::read_libraries(flags.libraries);
   if (std::ranges::any_of(files, is_tensile_logic)) return answer_as_tensile(flags, files, problems);
 
@@ -120,8 +117,14 @@ ExitStatus run_gemm_select(const GemmSelectFlags& flags) {
       gemm::combine_libraries(std::move(files), chosen_device(flags.device), !flags.device.empty()),
       flags.math == "ieee" ? gemm::Math::ieee : gemm::Math::automatic, flags.misses);
   for (const std::string& line : selector.libraries().warnings) warn(line);
+  const bool only_exports = problems.empty() && !flags.all && !flags.run;
+  if (flags.all || problems.empty()) {
+    for (const std::uint32_t entry : selector.entries())
+      problems.push_back(selector.libraries().table.entries[entry].problem);
+  }
+  if (problems.empty()) throw InputError("no library has a problem for this device; name a library, or some problems");
   if (!flags.export_folder.empty()) export_selections(flags, selector, problems);
-  return problems.empty() ? ExitStatus::done : answer_from_libraries(flags, selector, problems);
+  return only_exports ? ExitStatus::done : answer_from_libraries(flags, selector, problems);
 }
 
 }  // namespace
@@ -140,6 +143,7 @@ Action define_gemm_select(CLI::App& command) {
       ->allow_extra_args(false)
       ->type_name("INPUT");
   command.add_option("--preset", flags->preset, preset_flag_help("gemm-tune"))->type_name("NAME|FILE");
+  command.add_flag("--all", flags->all, "Every problem that the libraries have");
   add_device_flag(command, flags->device);
   command.add_option("--math", flags->math, "With ieee, sgemm uses plain f32 arithmetic only")
       ->check(CLI::IsMember({"auto", "ieee"}));

@@ -47,6 +47,10 @@ laptop can answer and export for a server; *--run* then fails.
 *--problems* _INPUT_, *--preset* _NAME_|_FILE_
 	Each distinct problem of an input or a preset of *gemm-tune*.
 
+*--all*
+	Every problem that the libraries have. With *--format csv* this lists them as
+	input for *gemm-tune*.
+
 *--device* *cpu*|*cuda*[:_N_]|*hip*[:_N_]
 	By default the first GPU, else the CPU.
 

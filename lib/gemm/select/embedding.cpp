@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 
+#include "gemm/problem_rules.hpp"
 #include "gemm/select/answers.hpp"
 #include "gpuperf/gemm.hpp"
 

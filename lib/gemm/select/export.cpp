@@ -176,7 +176,6 @@ std::vector<std::string> export_deployment(const std::filesystem::path& folder, 
                                            std::optional<KeepRule> keep) {
   const DeviceInfo& device = selector.device();
   const bool is_cpu = device.id.backend == Backend::cpu;
-  if (problems.empty()) throw InputError("there is nothing to export; name a library or some problems");
   if (keep && is_cpu) throw InputError("--keep is for GPUs; the CPU's kernels are all part of gpuperf");
   require_export_folder(folder);
   std::vector<Assignment> assignments;

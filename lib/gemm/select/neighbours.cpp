@@ -1,9 +1,11 @@
 #include "gemm/select/neighbours.hpp"
 
+#include <xxhash.h>
+
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <limits>
+#include <utility>
 
 #include "gemm/gpu/orientation.hpp"
 
@@ -46,15 +48,19 @@ class NeighbourIndex::Search {
   }
 
  private:
-  /// Boxes that could hold only a slightly nearer last neighbour are passed over, which halves the time.
-  static constexpr float slack = 1.5F;
+  /// Boxes that could hold only a slightly nearer last neighbour are passed over.
+  static constexpr float slack = 2;
 
   void consider(const Point& point) {
-    float square = 0;
-    for (std::size_t axis = 0; axis < target_.size(); ++axis) {
-      const float gap = point.position[axis] - target_[axis];
-      square += gap * gap;
+    std::array<float, 4> sums{};
+#pragma GCC unroll 3
+    for (std::size_t first = 0; first < target_.size(); first += sums.size()) {
+      for (std::size_t i = 0; i < sums.size(); ++i) {
+        const float gap = point.position[first + i] - target_[first + i];
+        sums[i] += gap * gap;
+      }
     }
+    const float square = (sums[0] + sums[2]) + (sums[1] + sums[3]);
     if (square >= limit_) return;
     found_.count = std::min(found_.count + 1, most_neighbours);
     std::size_t slot = found_.count - 1;
@@ -111,7 +117,17 @@ NeighbourIndex::Cut NeighbourIndex::cut(const Node& node) {
   return {axis, along(*std::ranges::max_element(low, {}, along)), along(points[low.size()])};
 }
 
+void NeighbourIndex::drop_repeats() {
+  // A table of hashes with no probing. A repeat that it misses only costs a place among the neighbours.
+  std::vector<std::size_t> seen(std::bit_ceil(2 * points_.size() + 1));
+  std::erase_if(points_, [&](const Point& point) {
+    const std::size_t hash = XXH3_64bits(point.position.data(), sizeof(Position));
+    return std::exchange(seen[hash & (seen.size() - 1)], hash) == hash;
+  });
+}
+
 void NeighbourIndex::build() {
+  drop_repeats();
   cuts_.resize(std::bit_ceil(points_.size() / points_per_leaf + 1));
   for (std::vector<Node> open = {{1, 0, points_.size()}}; !open.empty();) {
     const Node node = open.back();

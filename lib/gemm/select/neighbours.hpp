@@ -20,7 +20,7 @@ struct Neighbour {
 /// A k-d tree.
 class NeighbourIndex {
  public:
-  static constexpr std::size_t most_neighbours = 8;
+  static constexpr std::size_t most_neighbours = 6;
 
   struct Found {
     std::array<Neighbour, most_neighbours> slots;
@@ -31,13 +31,13 @@ class NeighbourIndex {
   };
 
   void add(const Problem& problem, std::uint32_t entry);
-  /// After the last `add`, and before the first `nearest`.
+  /// After the last `add`, and before the first `nearest`. Of problems that look alike, it keeps the first.
   void build();
 
   Found nearest(const Problem& problem) const;
 
  private:
-  using Position = std::array<float, 11>;
+  using Position = std::array<float, 12>;  ///< A multiple of 4, for vector instructions.
   struct Point {
     Position position;
     std::uint32_t entry;
@@ -55,6 +55,7 @@ class NeighbourIndex {
   class Search;
 
   static Position position_of(const Problem& problem);
+  void drop_repeats();
   Cut cut(const Node& node);
 
   std::vector<Point> points_;

@@ -6,10 +6,12 @@
 #include <bit>
 #include <mutex>
 
+#include "gemm/problem_rules.hpp"
+
 namespace gpuperf::gemm {
 namespace {
 
-/// Bounds the memory of a program that keeps meeting new shapes, to about 25 MB.
+/// Bounds the memory of a program that keeps meeting new shapes, to about 10 MB.
 constexpr std::size_t most_remembered = 1 << 17;
 
 }  // namespace
@@ -23,7 +25,7 @@ std::string_view name_of(Match match) {
 Selector::Selector(LibrarySet libraries, Math math, const std::filesystem::path& miss_log)
     : libraries_(std::move(libraries)),
       math_(math),
-      slots_(std::bit_ceil(2 * libraries_.table.entries.size() + 1)),
+      slots_(std::bit_ceil(libraries_.table.entries.size() * 3 / 2 + 2)),
       entries_(index_entries()),
       ranker_(libraries_.table, entries_, libraries_.device, math) {
   for (const Kernel& kernel : libraries_.table.kernels) table_kernels_.push_back(named(kernel, Match::exact, 0));
@@ -40,12 +42,13 @@ std::vector<std::uint32_t> Selector::index_entries() {
     TableEntry& entry = table.entries[i];
     entry.problem = key_of(entry.problem);
     if (obstacle(table.winner_of(entry), entry.problem, device(), math_)) continue;
-    Slot& slot = slots_[slot_of(entry.problem)];
+    const Fingerprint fingerprint = fingerprint_of(entry.problem);
+    Slot& slot = slots_[slot_of(fingerprint)];
     if (slot.entry != no_entry) {
       if (standing(slot.entry) <= standing(i)) continue;
       is_in_use[slot.entry] = false;
     }
-    slot = {i, table.timed_of(entry).front().kernel};
+    slot = {fingerprint, i, table.timed_of(entry).front().kernel, entry.us};
     is_in_use[i] = true;
   }
   std::vector<std::uint32_t> in_use;
@@ -55,29 +58,29 @@ std::vector<std::uint32_t> Selector::index_entries() {
   return in_use;
 }
 
-std::size_t Selector::slot_of(const Problem& key) const {
-  for (std::size_t probe = KeyHash()(key);; ++probe) {
+std::size_t Selector::slot_of(Fingerprint fingerprint) const {
+  for (std::size_t probe = fingerprint.low;; ++probe) {
     const std::size_t position = probe & (slots_.size() - 1);
-    const std::uint32_t entry = slots_[position].entry;
-    if (entry == no_entry || libraries_.table.entries[entry].problem == key) return position;
+    if (slots_[position].fingerprint == fingerprint || slots_[position].entry == no_entry) return position;
   }
 }
 
 const TableEntry* Selector::find(const Problem& problem) const {
-  const Slot slot = slots_[slot_of(key_of(problem))];
+  const Slot& slot = slots_[slot_of(fingerprint_of(key_of(problem)))];
   return slot.entry == no_entry ? nullptr : &libraries_.table.entries[slot.entry];
 }
 
 Selection Selector::select(const Problem& problem) const {
   const Problem key = key_of(problem);
-  if (const Slot slot = slots_[slot_of(key)]; slot.entry < libraries_.own_entries) {
+  const Fingerprint fingerprint = fingerprint_of(key);
+  if (const Slot& slot = slots_[slot_of(fingerprint)]; slot.entry < libraries_.own_entries && slot.us > 0) {
     Selection selection = table_kernels_[slot.kernel];
-    selection.us = libraries_.table.entries[slot.entry].us;
-    if (selection.us > 0) return selection;
+    selection.us = slot.us;
+    return selection;
   }
   {
     const std::shared_lock lock(mutex_);
-    if (const auto found = remembered_.find(key); found != remembered_.end()) return found->second;
+    if (const auto found = remembered_.find(fingerprint); found != remembered_.end()) return found->second;
   }
   return select_anew(key);
 }
@@ -114,7 +117,8 @@ Selection Selector::select_anew(const Problem& key) const {
 
   const std::unique_lock lock(mutex_);
   if (remembered_.size() >= most_remembered) remembered_.clear();
-  const auto [found, is_new] = remembered_.try_emplace(key, named(best->kernel, match, best->predicted_us));
+  const auto [found, is_new] =
+      remembered_.try_emplace(fingerprint_of(key), named(best->kernel, match, best->predicted_us));
   if (is_new && miss_log_) miss_log_->add(key);
   return found->second;
 }

@@ -58,14 +58,16 @@ class Selector {
  private:
   using KernelNames = std::map<Kernel, std::string>;
   static constexpr std::uint32_t no_entry = -1;
-  struct Slot {
+  struct alignas(32) Slot {
+    Fingerprint fingerprint;
     std::uint32_t entry = no_entry;
     std::uint32_t kernel = 0;
+    float us = 0;
   };
 
   std::vector<std::uint32_t> index_entries();
-  /// The slot that holds the key, or else the empty one where it belongs.
-  std::size_t slot_of(const Problem& key) const;
+  /// The slot that holds it, or else the empty one where it belongs.
+  std::size_t slot_of(Fingerprint fingerprint) const;
   Selection select_anew(const Problem& key) const;
   /// With the mutex held.
   Selection named(const Kernel& kernel, Match match, double us) const;
@@ -80,7 +82,7 @@ class Selector {
 
   mutable std::shared_mutex mutex_;
   mutable KernelNames names_;
-  mutable std::unordered_map<Problem, Selection, KeyHash> remembered_;
+  mutable std::unordered_map<Fingerprint, Selection, Fingerprint::Hash> remembered_;
 };
 
 }  // namespace gpuperf::gemm

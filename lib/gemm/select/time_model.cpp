@@ -6,7 +6,6 @@
 #include <limits>
 
 #include "base/integers.hpp"
-#include "gemm/select/problem_key.hpp"
 
 namespace gpuperf::gemm {
 namespace {
@@ -14,7 +13,7 @@ namespace {
 using Trait = std::uint16_t;
 
 /// More would slow the opening of a large library, where near neighbours make up for it.
-constexpr std::size_t most_fitted_timings = 40'000;
+constexpr std::size_t most_fitted_timings = 20'000;
 constexpr int fitting_passes = 4;
 constexpr float learning_rate = 0.02F;
 constexpr float weight_decay = 0.2F;
@@ -23,10 +22,11 @@ constexpr float largest_error = 0.05F;
 /// An error that all of a problem's kernels share does not change their order.
 constexpr float shared_error_share = 0.2F;
 
+/// Its high bits are the good ones.
 template <class... Values>
 constexpr std::uint64_t hash_of_values(Values... values) {
   std::uint64_t hash = 1;
-  ((hash = hash_with(hash, static_cast<std::int64_t>(values))), ...);
+  ((hash = (std::rotl(hash, 27) ^ static_cast<std::uint64_t>(values)) * 0x9E3779B97F4A7C15ULL), ...);
   return hash;
 }
 

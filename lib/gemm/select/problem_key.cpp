@@ -1,0 +1,32 @@
+#include "gemm/select/problem_key.hpp"
+
+#include <xxhash.h>
+
+#include <array>
+
+#include "gemm/problem_rules.hpp"
+
+namespace gpuperf::gemm {
+
+Problem key_of(Problem problem) {
+  problem.alpha = 1;
+  problem.beta = problem.beta == 0 ? 0 : 1;
+  if (problem.beta == 0) {
+    problem.c = problem.d;
+    problem.in_place = false;
+  }
+  return normalized(problem);
+}
+
+Fingerprint fingerprint_of(const Problem& key) {
+  std::int64_t flags = static_cast<std::int64_t>(key.type) << 8 | static_cast<std::int64_t>(key.batching);
+  for (const bool flag : {key.transpose_a, key.transpose_b, key.in_place, key.beta == 0})
+    flags = 2 * flags + (flag ? 1 : 0);
+  const auto words =
+      std::to_array<std::int64_t>({flags, key.alignment_bytes, key.m, key.n, key.batch, key.k, key.a.ld, key.a.stride,
+                                   key.b.ld, key.b.stride, key.c.ld, key.c.stride, key.d.ld, key.d.stride});
+  const XXH128_hash_t hash = XXH3_128bits(words.data(), sizeof(words));
+  return {hash.low64, hash.high64};
+}
+
+}  // namespace gpuperf::gemm
