@@ -132,11 +132,7 @@ GPUPERF_DEVICE void set_up_block(const HopperArguments& args) {
   if (threadIdx.x < args.stages) {
     Pipeline<Config>(args).initialise(static_cast<int>(threadIdx.x));
     if (Config::teams > 1 && threadIdx.x < 2) Barrier(control().turn[threadIdx.x]).initialise(4 * Config::groups);
-    if (Config::splits > 1 && threadIdx.x == 0) {
-      const Barrier parts_arrived(control().parts_arrived);
-      parts_arrived.initialise(1);
-      parts_arrived.arrive_expecting(shared_layout<Config>().parts_bytes);
-    }
+    if (Config::splits > 1 && threadIdx.x == 0) Barrier(control().parts_arrived).initialise(1);
     Barrier::publish_initialisation();
   } else if (threadIdx.x == 32) {
     if (Config::feed_x == Feed::tma) prefetch_map(args.x_map);
@@ -144,6 +140,10 @@ GPUPERF_DEVICE void set_up_block(const HopperArguments& args) {
     if (Config::store == Store::tma) prefetch_map(args.d_map);
   }
   __syncthreads();
+  if (Config::splits > 1 && threadIdx.x == 0) {
+    Barrier(control().parts_arrived)
+        .arrive_expecting(shared_layout<Config>().parts_bytes / Config::splits * (Config::splits - 1));
+  }
   if (Config::splits > 1 || ClusterPlace::of<Config>(args).blocks > 1) sync_cluster();
 }
 
@@ -161,7 +161,8 @@ GPUPERF_DEVICE void hopper_gemm(const HopperArguments& args) {
   } else {
     if constexpr (Config::grown_registers > 0) shrink_registers_to<driver_registers>();
     const int driver = warp - 4 * multipliers;
-    if (driver < args.stages && elect_lane()) Loader<Config>(args, driver).drive_copy_engine();
+    if (driver < smaller(Config::drivers, args.stages) && elect_lane())
+      Loader<Config>(args, driver).drive_copy_engine();
   }
 }
 

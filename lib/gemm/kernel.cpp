@@ -30,7 +30,8 @@ bool could_overflow(const Kernel& kernel, const Problem& problem) {
   constexpr std::int64_t safely_below_limit = (std::int64_t{1} << 31) - (1 << 17);
   if (std::max({problem.m, problem.n, problem.k}) < safely_below_limit) return false;
   const auto* tiled = std::get_if<PortableKernel>(&kernel);
-  return !tiled || !std::has_single_bit(static_cast<std::uint64_t>(tiled->thread_x) * tiled->lanes_x * tiled->thread_y * tiled->lanes_y * tiled->depth);
+  return !tiled || !std::has_single_bit(static_cast<std::uint64_t>(tiled->thread_x) * tiled->lanes_x * tiled->thread_y *
+                                        tiled->lanes_y * tiled->depth);
 }
 
 class CpuGemm final : public Runnable {
@@ -51,7 +52,7 @@ class CpuGemm final : public Runnable {
 
 /// Only for planning a run's length: the CPU family orders its own candidates.
 double cpu_estimate_us(const Problem& problem, const DeviceInfo& cpu) {
-  constexpr double flops_per_core_us = 50e3;
+  constexpr double flops_per_core_us = 80e3;
   constexpr double bytes_per_us = 10e3;
   const double width = problem.type == Type::dgemm ? 2 : 1;
   return 0.2 + flop_count(problem) * width / (flops_per_core_us * cpu.processor_count) +

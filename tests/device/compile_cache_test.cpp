@@ -12,7 +12,8 @@
 namespace gpuperf::test {
 namespace {
 
-constexpr std::string_view small_kernel = "#include \"kernels/common/types.hpp\"\n"
+constexpr std::string_view small_kernel =
+    "#include \"kernels/common/types.hpp\"\n"
     "extern \"C\" __global__ void mix(unsigned long long* value) { *value = gpuperf::kernels::scramble(*value); }";
 
 class PrivateCache {

@@ -26,7 +26,9 @@ class Planter {
      public:
       explicit Planted(const Fault& body) : body_(body) {}
       std::size_t workspace_bytes() const override { return 0; }
-      void run(const gemm::Operands& operands, void* /*workspace*/, driver::Stream /*stream*/) const override { body_(operands); }
+      void run(const gemm::Operands& operands, void* /*workspace*/, driver::Stream /*stream*/) const override {
+        body_(operands);
+      }
 
      private:
       const Fault& body_;
@@ -41,7 +43,8 @@ class Planter {
     device().synchronize();
   }
 
-  void edit(const void* first, std::int64_t offset, std::int64_t count, const std::function<void(std::span<float>)>& change) {
+  void edit(const void* first, std::int64_t offset, std::int64_t count,
+            const std::function<void(std::span<float>)>& change) {
     std::vector<float> values(count);
     auto* address = const_cast<float*>(static_cast<const float*>(first)) + offset;
     device().download(values.data(), address, count * sizeof(float));
@@ -70,7 +73,8 @@ TEST_CASE("the checker catches planted faults") {
     smaller.*size -= by;
     return planter.failure_of([&](const gemm::Operands& operands) { planter.compute(smaller, operands); });
   };
-  const auto damaged_at = [&](std::int64_t offset, std::int64_t count, const std::function<void(std::span<float>)>& change) {
+  const auto damaged_at = [&](std::int64_t offset, std::int64_t count,
+                              const std::function<void(std::span<float>)>& change) {
     return planter.failure_of([&](const gemm::Operands& operands) {
       right(operands);
       planter.edit(operands.d, offset, count, change);
@@ -87,7 +91,8 @@ TEST_CASE("the checker catches planted faults") {
                contains("the last at row 132, column 69"));
   }
   SECTION("a tile in the wrong place") {
-    CHECK_THAT(damaged_at(0, 128, [](auto values) { std::ranges::rotate(values, values.begin() + 64); }), contains("are wrong"));
+    CHECK_THAT(damaged_at(0, 128, [](auto values) { std::ranges::rotate(values, values.begin() + 64); }),
+               contains("are wrong"));
   }
   SECTION("a dropped step of k") { CHECK_THAT(altered(&gemm::Problem::k, 1), contains("are wrong")); }
   SECTION("an output left untouched") {
@@ -105,7 +110,8 @@ TEST_CASE("the checker catches planted faults") {
     CHECK_THAT(planter.failure_of([&](gemm::Operands operands) {
       operands.c = operands.d;
       planter.compute(reading, operands);
-    }), contains("are wrong"));
+    }),
+               contains("are wrong"));
   }
   SECTION("inputs rounded to f16, which at this k stay within the classical bound") {
     const auto rounding = [&](const gemm::Operands& operands) {
@@ -119,7 +125,8 @@ TEST_CASE("the checker catches planted faults") {
   SECTION("tiny inputs flushed to zero") {
     const auto flushing = [&](const gemm::Operands& operands) {
       planter.edit(operands.a, 0, 2 * problem.a.stride, [](auto values) {
-        std::ranges::replace_if(values, [](float value) { return std::abs(value) < 0x1p-126F; }, 0);
+        std::ranges::replace_if(
+            values, [](float value) { return std::abs(value) < 0x1p-126F; }, 0);
       });
       right(operands);
     };
@@ -132,7 +139,8 @@ TEST_CASE("the checker and the CPU family agree on every kind of layout") {
   RandomProblems problems(3, 100);
   for (int i = 0; i < 60; ++i) {
     const gemm::Problem problem = problems.next();
-    for (const auto kind : {gemm::DataKind::whole_numbers, gemm::DataKind::signed_random, gemm::DataKind::positive_random}) {
+    for (const auto kind :
+         {gemm::DataKind::whole_numbers, gemm::DataKind::signed_random, gemm::DataKind::positive_random}) {
       INFO(gemm::to_string(problem) << " on " << gemm::name_of(kind) << " data");
       gemm::Checker checker(referee.testbed(), problem, kind);
       const gemm::Kernel kernel = gemm::candidates(problem, referee.info(), gemm::Math::automatic).front();

@@ -17,7 +17,8 @@ using gemm::DataKind;
 
 void precompile_cases(std::span<const KernelCase> cases, const DeviceInfo& gpu) {
   std::vector<std::string> sources;
-  for (const auto& [problem, kernel] : cases) std::ranges::move(gemm::sources_of(kernel, problem, gpu), std::back_inserter(sources));
+  for (const auto& [problem, kernel] : cases)
+    std::ranges::move(gemm::sources_of(kernel, problem, gpu), std::back_inserter(sources));
   precompile(sources, gpu.architecture);
 }
 
@@ -40,7 +41,8 @@ std::vector<KernelCase> best_of_each_family(std::initializer_list<std::string_vi
   for (const std::string_view text : problems) {
     const gemm::Problem problem = gemm::parse_problem(text);
     std::map<std::size_t, gemm::Kernel> best;
-    for (const gemm::Kernel& kernel : gemm::candidates(problem, gpu, gemm::Math::automatic)) best.emplace(kernel.index(), kernel);
+    for (const gemm::Kernel& kernel : gemm::candidates(problem, gpu, gemm::Math::automatic))
+      best.emplace(kernel.index(), kernel);
     REQUIRE(!best.empty());
     for (const auto& [family, kernel] : best) cases.push_back({problem, kernel});
   }
@@ -48,7 +50,8 @@ std::vector<KernelCase> best_of_each_family(std::initializer_list<std::string_vi
 }
 
 /// D after one call. Every buffer is an allocation of exactly its size, so that a sanitizer sees any access past one.
-std::vector<std::byte> result_in_exact_buffers(gemm::Referee& referee, const KernelCase& each, std::uint8_t workspace_byte) {
+std::vector<std::byte> result_in_exact_buffers(gemm::Referee& referee, const KernelCase& each,
+                                               std::uint8_t workspace_byte) {
   Device& device = referee.testbed().device;
   const gemm::Problem& problem = each.problem;
   const int size = gemm::element_bytes(problem.type);
@@ -65,7 +68,8 @@ std::vector<std::byte> result_in_exact_buffers(gemm::Referee& referee, const Ker
   const auto runnable = referee.prepare(each.kernel, problem);
   const DeviceBuffer workspace = device.allocate(runnable->workspace_bytes());
   device.fill(workspace.get(), workspace_byte, runnable->workspace_bytes());
-  runnable->run({a.first.get(), b.first.get(), c.first.get(), d.first.get()}, workspace.get(), referee.testbed().stream);
+  runnable->run({a.first.get(), b.first.get(), c.first.get(), d.first.get()}, workspace.get(),
+                referee.testbed().stream);
   std::vector<std::byte> result(d.second);
   device.download(result.data(), d.first.get(), result.size());
   return result;
@@ -76,7 +80,8 @@ constexpr std::size_t case_count = std::is_same_v<Family, gemm::HopperKernel> ? 
 
 }  // namespace
 
-TEMPLATE_TEST_CASE("a GPU family is right on random problems", "[gpu]", gemm::PortableKernel, gemm::DirectKernel, gemm::MmaKernel, gemm::HopperKernel) {
+TEMPLATE_TEST_CASE("a GPU family is right on random problems", "[gpu]", gemm::PortableKernel, gemm::DirectKernel,
+                   gemm::MmaKernel, gemm::HopperKernel) {
   const auto gpu = gpu_or_skip();
   if (!gpu) return;
   const auto cases = varied_cases<TestType>(*gpu, case_count<TestType>);
@@ -84,8 +89,8 @@ TEMPLATE_TEST_CASE("a GPU family is right on random problems", "[gpu]", gemm::Po
   check_cases(cases, *gpu, {DataKind::whole_numbers, DataKind::signed_random, DataKind::hostile});
 }
 
-TEMPLATE_TEST_CASE("a GPU family gives the same bits whatever its workspace held", "[gpu][sanitize]", gemm::PortableKernel,
-                   gemm::DirectKernel, gemm::MmaKernel, gemm::HopperKernel) {
+TEMPLATE_TEST_CASE("a GPU family gives the same bits whatever its workspace held", "[gpu][sanitize]",
+                   gemm::PortableKernel, gemm::DirectKernel, gemm::MmaKernel, gemm::HopperKernel) {
   const auto gpu = gpu_or_skip();
   if (!gpu) return;
   auto cases = varied_cases<TestType>(*gpu, case_count<TestType> / 2);
@@ -102,7 +107,9 @@ TEMPLATE_TEST_CASE("a GPU family gives the same bits whatever its workspace held
 TEST_CASE("GPU kernels take zero sizes", "[gpu][sanitize]") {
   const auto gpu = gpu_or_skip();
   if (!gpu) return;
-  check_cases(best_of_each_family({"hgemm,NN,0,8,1,8", "sgemm,TN,8,0,1,8", "dgemm,NT,8,8,0,8", "hgemm,TT,33,9,2,0", "sgemm,NN,33,9,2,0,beta=2"}, *gpu),
+  check_cases(best_of_each_family({"hgemm,NN,0,8,1,8", "sgemm,TN,8,0,1,8", "dgemm,NT,8,8,0,8", "hgemm,TT,33,9,2,0",
+                                   "sgemm,NN,33,9,2,0,beta=2"},
+                                  *gpu),
               *gpu, {DataKind::whole_numbers});
 }
 

@@ -45,13 +45,15 @@ TEST_CASE("every problem has candidates, whose names read back") {
     const auto kernels = gemm::candidates(problem, described_h100(), gemm::Math::automatic);
     REQUIRE(!kernels.empty());
     CHECK(std::ranges::all_of(kernels, [&](const gemm::Kernel& kernel) {
-      return gemm::parse_kernel(gemm::name_of(kernel)) == kernel && std::isnormal(gemm::estimate_us(kernel, problem, described_h100()));
+      return gemm::parse_kernel(gemm::name_of(kernel)) == kernel &&
+             std::isnormal(gemm::estimate_us(kernel, problem, described_h100()));
     }));
   }
 }
 
 TEST_CASE("a name that is no kernel is refused") {
-  for (const char* name : {"", "hopper", "hopper_x64_y7", "hopper_x64_y64_colour1", "mma_x64_y64_stages", "portable_depth0", "wmma_x64"}) {
+  for (const char* name :
+       {"", "hopper", "hopper_x64_y7", "hopper_x64_y64_colour1", "mma_x64_y64_stages", "portable_depth0", "wmma_x64"}) {
     INFO(name);
     CHECK(!gemm::parse_kernel(name));
   }
@@ -66,7 +68,9 @@ TEST_CASE("ieee math never splits f32") {
 
 TEST_CASE("the copy engine is kept from what it cannot address") {
   const gemm::Kernel kernel = gemm::parse_kernel("hopper_x128_y128_groups2").value();
-  const auto can_run = [&](std::string_view problem) { return !gemm::obstacle(kernel, gemm::parse_problem(problem), described_h100()); };
+  const auto can_run = [&](std::string_view problem) {
+    return !gemm::obstacle(kernel, gemm::parse_problem(problem), described_h100());
+  };
   CHECK(can_run("hgemm,TN,512,512,2,509,lda=512,ldb=512"));
   CHECK(!can_run("hgemm,TN,512,512,2,509"));
   CHECK(!can_run("hgemm,TN,512,512,2,512,alignment=8"));
@@ -75,7 +79,8 @@ TEST_CASE("the copy engine is kept from what it cannot address") {
 }
 
 TEST_CASE("the Hopper family compiles") {
-  if (has_compiler_or_skip(Backend::cuda)) check_compiles(varied_sources<gemm::HopperKernel>(described_h100(), 24), "sm_90");
+  if (has_compiler_or_skip(Backend::cuda))
+    check_compiles(varied_sources<gemm::HopperKernel>(described_h100(), 24), "sm_90");
 }
 
 TEST_CASE("the other families compile for Ampere, Ada, Hopper and Blackwell") {

@@ -17,9 +17,13 @@ class RandomProblems {
   RandomProblems(std::uint32_t seed, std::int64_t scale) : random_(seed), scale_(scale) {}
 
   gemm::Problem next() {
-    gemm::Problem problem{.type = static_cast<gemm::Type>(pick({0, 0, 0, 1, 2, 3, 3, 4})), .transpose_a = one_in(2), .transpose_b = one_in(2)};
+    gemm::Problem problem{.type = static_cast<gemm::Type>(pick({0, 0, 0, 1, 2, 3, 3, 4})),
+                          .transpose_a = one_in(2),
+                          .transpose_b = one_in(2)};
     const std::int64_t multiple = pick({1, 2, 8, 8});
-    const auto size = [&](std::int64_t most) { return round_up(between(1, std::max<std::int64_t>(most, 1)), multiple); };
+    const auto size = [&](std::int64_t most) {
+      return round_up(between(1, std::max<std::int64_t>(most, 1)), multiple);
+    };
     const std::int64_t most_k = pick({40, 300, scale_, 4 * scale_});
     const std::int64_t most_side = most_k > scale_ ? scale_ / 4 : scale_;
     problem.m = size(pick({8, most_side / 8, most_side, most_side}));
@@ -45,7 +49,9 @@ class RandomProblems {
   }
 
  private:
-  std::int64_t between(std::int64_t least, std::int64_t most) { return least + static_cast<std::int64_t>(random_() % (most - least + 1)); }
+  std::int64_t between(std::int64_t least, std::int64_t most) {
+    return least + static_cast<std::int64_t>(random_() % (most - least + 1));
+  }
   std::int64_t pick(std::initializer_list<std::int64_t> values) { return values.begin()[random_() % values.size()]; }
   bool one_in(int count) { return between(1, count) == 1; }
 
@@ -66,7 +72,8 @@ std::vector<KernelCase> varied_cases(const DeviceInfo& device, std::size_t count
   const auto traits = [](const KernelCase& each) {
     std::vector<std::string> words;
     const std::string name = gemm::name_of(each.kernel);
-    for (const std::string_view word : split(name, '_')) words.push_back(std::to_string(gemm::element_bytes(each.problem.type)) + std::string(word));
+    for (const std::string_view word : split(name, '_'))
+      words.push_back(std::to_string(gemm::element_bytes(each.problem.type)) + std::string(word));
     return words;
   };
   const auto novelty = [&](const KernelCase& each) {
@@ -83,7 +90,8 @@ std::vector<KernelCase> varied_cases(const DeviceInfo& device, std::size_t count
     }
     if (options.empty()) continue;
     options = {*std::ranges::max_element(options, {}, novelty)};
-    for (const gemm::Kernel& kernel : gemm::variations(options[0].kernel, problem, device)) options.push_back({problem, kernel});
+    for (const gemm::Kernel& kernel : gemm::variations(options[0].kernel, problem, device))
+      options.push_back({problem, kernel});
     cases.push_back(*std::ranges::max_element(options, {}, novelty));
     for (const std::string& trait : traits(cases.back())) ++uses[trait];
   }

@@ -55,8 +55,15 @@ constexpr stats::StoppingRule two_samples{.least_samples = 2, .most_samples = 2}
 
 TEST_CASE("hot rivals are warmed up, then take turns in a rotating order over rotating buffers") {
   ScriptedDevice device;
-  const auto timings = measure::time_hot(device, std::array{device.call('a', 3), device.call('b', 5)}, {3, 2}, two_samples);
-  CHECK(device.log == "a0a1a0" "b0b1b0" "a0a1a0" "b0b1b0" "b0b1b0" "a0a1a0");
+  const auto timings =
+      measure::time_hot(device, std::array{device.call('a', 3), device.call('b', 5)}, {3, 2}, two_samples);
+  CHECK(device.log ==
+        "a0a1a0"
+        "b0b1b0"
+        "a0a1a0"
+        "b0b1b0"
+        "b0b1b0"
+        "a0a1a0");
   CHECK(timings[0].samples_us == std::vector<double>{3, 3});
   CHECK(timings[1].samples_us == std::vector<double>{5, 5});
 }

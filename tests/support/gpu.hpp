@@ -24,9 +24,16 @@ inline bool has_compiler_or_skip(Backend backend) {
 
 /// For planning and compiling, which need no device.
 inline DeviceInfo described_h100() {
-  return {.id = {Backend::cuda}, .name = "NVIDIA H100 80GB HBM3", .architecture = "sm_90", .processor_count = 132,
-          .memory_bytes = std::size_t{80} << 30, .cache_bytes = 50 << 20, .shared_bytes_per_block = 227 << 10, .warp_size = 32,
-          .clock_ghz = 1.98, .memory_gb_per_s = 3352};
+  return {.id = {Backend::cuda},
+          .name = "NVIDIA H100 80GB HBM3",
+          .architecture = "sm_90",
+          .processor_count = 132,
+          .memory_bytes = std::size_t{80} << 30,
+          .cache_bytes = 50 << 20,
+          .shared_bytes_per_block = 227 << 10,
+          .warp_size = 32,
+          .clock_ghz = 1.98,
+          .memory_gb_per_s = 3352};
 }
 
 }  // namespace gpuperf::test

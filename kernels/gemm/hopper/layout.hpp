@@ -32,6 +32,7 @@ enum class Store : int {
 struct alignas(16) SplitNote {
   u64 unsafe_ks;  ///< One bit for each k that was left out of the images.
   float scale;    ///< What the images must be multiplied by.
+  u32 is_dense;   ///< 1 if the elements have more bits than the high image holds, judging by the largest.
 };
 
 /// The start of a block's shared memory.

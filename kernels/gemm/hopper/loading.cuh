@@ -76,8 +76,7 @@ class Feeder {
 template <class Config>
 class Loader {
  public:
-  /// Loading roles take the steps in turn. A lone thread needs longer to start a step than a small tile takes to
-  /// multiply, and a warpgroup can load while another converts.
+  /// Loading roles take the steps in turn. So a warpgroup can load while another converts.
   GPUPERF_DEVICE Loader(const HopperArguments& args, int role) : args_(args), pipeline_(args, role), role_(role) {}
 
   /// For one thread, when the copy engine does everything.

@@ -86,6 +86,15 @@ GPUPERF_DEVICE void multiply_halves(const Work& work, const StageDescriptors<Con
   for (auto& slice : sums) pin_after_wait(slice);
 }
 
+/// What rounding toward zero takes from a part, on average, in units of 2^-23: 1.5 from 64 of k and 0.5 from 32.
+/// The part's scale gives that back, which removes the bias from sums of like signs. Only dense data gets it: products
+/// of short elements, such as whole numbers, lose nothing and must stay exact.
+template <class Config>
+GPUPERF_DEVICE u32 truncated_units(int step, int first_k) {
+  if (Config::promote_depth == 64) return 1 + (step & 1);
+  return Config::promote_depth == 32 && first_k == 0 ? 1 : 0;
+}
+
 /// For split f32. Tensor cores round toward zero, so they sum only Config::promote_depth of k, the small products
 /// first, before their result is added to the running sums in ordinary f32.
 template <class Config, int Count>
@@ -101,11 +110,13 @@ GPUPERF_DEVICE void multiply_split(const Arguments& args, const Work& work, int 
     const auto x = stages.x(pipeline.stage());
     const auto y = stages.y(pipeline.stage());
     pipeline.wait_until_full();
-    const float scale = pipeline.notes()[0].scale * pipeline.notes()[1].scale;
+    const float step_scale = pipeline.notes()[0].scale * pipeline.notes()[1].scale;
+    const u32 is_dense = pipeline.notes()[0].is_dense & pipeline.notes()[1].is_dense;
     const u64 unsafe_ks = pipeline.notes()[0].unsafe_ks | pipeline.notes()[1].unsafe_ks;
     GPUPERF_UNROLL
     for (int first_k = 0; first_k < step_depth; first_k += Config::promote_depth) {
       const int end_k = first_k + Config::promote_depth;
+      const auto scale = bit_cast<float>(bit_cast<u32>(step_scale) + is_dense * truncated_units<Config>(step, first_k));
       float part[Count];
       begin_wgmma();
       GPUPERF_UNROLL

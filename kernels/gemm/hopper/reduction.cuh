@@ -8,6 +8,8 @@ namespace gpuperf::kernels {
 
 using Quad = Vector<float, 4>;
 
+GPUPERF_DEVICE Quad quad_of(const float* sums) { return {sums[0], sums[1], sums[2], sums[3]}; }
+
 GPUPERF_DEVICE void add_quad(float* sums, const Quad& quad) {
   GPUPERF_UNROLL
   for (int i = 0; i < 4; ++i) sums[i] += quad.at[i];
@@ -26,9 +28,15 @@ struct ClusterReduction {
     for (int owner = 0; owner < owners; ++owner) {
       const u32 barrier = in_block(Barrier(control().parts_arrived).address, owner);
       const u32 first = in_block(shared_address(slot(rank_in_cluster(), slice)), owner);
-      GPUPERF_UNROLL
-      for (int i = 0; i < count; i += 4) {
-        send_to_block(first + i / 4 * group_threads * sizeof(Quad), sums + owner * count + i, barrier);
+      const float* run = sums + owner * count;
+      // The path between processors is slow, even back to the same one.
+      if (owner == rank_in_cluster()) {
+        GPUPERF_UNROLL
+        for (int i = 0; i < count; i += 4) slot(owner, slice)[i / 4 * group_threads] = quad_of(run + i);
+      } else {
+        GPUPERF_UNROLL
+        for (int i = 0; i < count; i += 4)
+          send_to_block(first + i / 4 * group_threads * sizeof(Quad), run + i, barrier);
       }
     }
   }
@@ -43,8 +51,8 @@ struct ClusterReduction {
   }
 
  private:
-  GPUPERF_DEVICE static const Quad* slot(int sender, int slice) {
-    const auto* parts = reinterpret_cast<const Quad*>(dynamic_shared_memory<char>() + shared_layout<Config>().parts);
+  GPUPERF_DEVICE static Quad* slot(int sender, int slice) {
+    auto* parts = reinterpret_cast<Quad*>(dynamic_shared_memory<char>() + shared_layout<Config>().parts);
     const int run = sender * (Config::X::tile / group_rows) + slice;
     return parts + run * (count / 4) * group_threads + threadIdx.x % group_threads;
   }
@@ -62,10 +70,7 @@ class StreamReduction {
     const u32 position = Schedule<Config>::position(args_);
     Quad* quads = partials<Slices * Count>(position);
     GPUPERF_UNROLL
-    for (int i = 0; i < Slices * Count; i += 4) {
-      const float* four = &sums[i / Count][i % Count];
-      quads[i / 4 * 32] = {four[0], four[1], four[2], four[3]};
-    }
+    for (int i = 0; i < Slices * Count; i += 4) quads[i / 4 * 32] = quad_of(&sums[i / Count][i % Count]);
     __syncwarp();
     if (lane_index() == 0)
       asm volatile("st.release.gpu.global.u64 [%0], %1;" ::"l"(flag(position)), "l"(raised) : "memory");

@@ -78,6 +78,7 @@ GPUPERF_DEVICE SplitNote make_safe(TileShare<Op, Threads>& share, ImageBuilders<
                                    int least_split_log2) {
   constexpr int bias = 127;
   constexpr int top_log2 = 14;
+  constexpr u32 below_high_part = 0x1FFF * 2;
   constexpr int widest_log2 = 48;  // keeps the product of two tiles' scales a normal number
 
   // As signed integers the largest positive value is on top, and as unsigned ones the largest negative, Inf and NaN
@@ -95,7 +96,8 @@ GPUPERF_DEVICE SplitNote make_safe(TileShare<Op, Threads>& share, ImageBuilders<
   const bool is_extreme = exponent < bias - widest_log2 || exponent > bias + widest_log2;
   const u32 least_safe = static_cast<u32>(exponent - top_log2 + least_split_log2) << 23;
 
-  SplitNote note{0, is_extreme ? 1 : bit_cast<float>((exponent - top_log2) << 23)};
+  SplitNote note{0, is_extreme ? 1 : bit_cast<float>((exponent - top_log2) << 23),
+                 (extremes.at[0] & below_high_part) != 0 ? 1U : 0U};
   if (__builtin_expect(is_extreme || extremes.at[1] > 0 - least_safe * 2, 0)) {
     u64 mine = 0;
     for_each_element(share, [&](u32 bits, int k) {

@@ -14,6 +14,16 @@ int registers_per_thread(int warps_per_processor) {
   return std::min(registers_per_quarter / (32 * divide_rounding_up(warps_per_processor, 4)) / 8 * 8, 255);
 }
 
+/// This many cost no registers beyond one, and a whole warpgroup can give its registers up.
+int driver_warps(const HopperKernel& kernel) { return kernel.blocks_per_processor == 1 ? 4 : 2; }
+
+/// One thread needs longer to start a small stage than it takes to arrive. But stages that start together also
+/// arrive together, which with large ones only delays the first.
+int drivers_for(int stage_bytes) {
+  if (stage_bytes <= 12 << 10) return 4;
+  return stage_bytes < 20 << 10 ? 2 : 1;
+}
+
 /// Slabs beyond two let a small tile's stores all be in flight at once.
 int slabs_for(const HopperKernel& kernel, kernels::Store store, std::int64_t steps) {
   if (store == kernels::Store::registers) return 0;
@@ -31,9 +41,9 @@ HopperShape::HopperShape(const HopperKernel& kernel, const Problem& problem, con
       streams_k(kernel.streaming != 0),
       sums_separately(kernel.streaming == static_cast<int>(Streaming::separate_sum)),
       multipliers(kernel.groups * kernel.teams),
-      drivers(kernel.blocks_per_processor == 1 ? 4 : 2),
+
       threads(multipliers * kernels::group_threads +
-              (kernel.loaders > 0 ? kernel.loaders * kernels::group_threads : drivers * 32)),
+              (kernel.loaders > 0 ? kernel.loaders * kernels::group_threads : driver_warps(kernel) * 32)),
       register_limit(registers_per_thread(threads / 32 * kernel.blocks_per_processor)),
       sum_registers(kernel.tile_x * kernel.tile_y / (kernel.groups * kernels::group_threads) * (splits_f32 ? 2 : 1)),
       x_bytes(kernels::OperandBytes::of(oriented.element_size, kernel.tile_x, oriented.x.k_major)),
@@ -44,6 +54,7 @@ HopperShape::HopperShape(const HopperKernel& kernel, const Problem& problem, con
       steps(divide_rounding_up(problem.k, kernels::step_depth)),
       cluster_tiles(oriented.tile_count(kernel.tile_x * kernel.cluster_x, kernel.tile_y * kernel.cluster_y)) {
   slabs = slabs_for(kernel, store, steps);
+  drivers = std::min(drivers_for(stage_bytes()), driver_warps(kernel));
   // Storing by threads holds a slab's worth of C and addresses besides.
   const int wanted_registers = multiplier_registers() + (store == kernels::Store::threads || splits_f32 ? 16 : 0);
   if (wanted_registers > register_limit && kernel.loaders == 0 && kernel.blocks_per_processor == 1 && multipliers > 1) {

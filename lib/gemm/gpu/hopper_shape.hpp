@@ -16,12 +16,12 @@ struct HopperShape {
   bool streams_k;
   bool sums_separately;
   int multipliers;  ///< Warpgroups.
-  int drivers;      ///< Warps that drive the copy engine, if there are no loaders. They cost no registers up to these.
   int threads;
   int register_limit;
   int sum_registers;
   int grown_registers = 0;  ///< Of a multiplying thread, if it needs more than the limit and can have them.
   int slabs;
+  int drivers;  ///< Threads that drive the copy engine, if there are no loaders.
   kernels::OperandBytes x_bytes;
   kernels::OperandBytes y_bytes;
   int fixed_shared_bytes;

@@ -152,6 +152,18 @@ class HopperProposer {
   std::vector<HopperKernel>& kernels_;
 };
 
+/// Where the blocks land depends on these together, so changing one at a time misses the best.
+void vary_placement(std::vector<HopperKernel>& kernels, HopperKernel kernel) {
+  for (const auto& [cluster_x, cluster_y] : {std::pair{1, 1}, {2, 1}, {1, 2}}) {
+    kernel.cluster_x = cluster_x;
+    kernel.cluster_y = cluster_y;
+    for (const auto handover : {kernels::Handover::once_running, kernels::Handover::at_end}) {
+      kernel.handover = static_cast<int>(handover);
+      vary(kernels, kernel, &HopperKernel::band, {1, 2, 4, 8});
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<HopperKernel> propose_hopper(const Problem& problem, const DeviceInfo& gpu) {
@@ -175,6 +187,10 @@ std::vector<HopperKernel> variations(const HopperKernel& kernel, const Problem& 
   if (shape.tiles_x > 2 && shape.tiles_y > 2 && shape.steps_of_busiest > 4) {
     vary(kernels, kernel, &HopperKernel::band, {1, 4, 1024});
   }
+  const bool is_one_long_wave =
+      shape.cluster_tiles <= shape.clusters && shape.steps >= 12 && shape.tiles_x > 2 && shape.tiles_y > 2;
+  if (is_one_long_wave && kernel.splits == 1 && kernel.loaders == 0 && !shape.streams_k && !shape.splits_f32)
+    vary_placement(kernels, kernel);
   // With half the shared memory, the next call's block can set itself up beside this one.
   const int half =
       (static_cast<int>(gpu.shared_bytes_per_block) / 2 - 1024 - shape.fixed_shared_bytes) / shape.stage_bytes();

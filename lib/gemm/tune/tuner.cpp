@@ -209,7 +209,7 @@ std::vector<Kernel> Tuner::winners_nearby(const Problem& problem) const {
 Seconds expected_tuning_time(const Problem& problem, const DeviceInfo& device, std::size_t shortlisted) {
   if (Checker::bytes_needed(problem) > device.memory_bytes) return {};
   const bool is_cpu = device.id.backend == Backend::cpu;
-  const double call_us = 1.5 * least_time_us(problem, device);
+  const double call_us = (is_cpu ? 1 : 1.5) * least_time_us(problem, device);
   const auto timed = static_cast<int>(is_cpu ? std::min<std::size_t>(shortlisted, 12) : shortlisted + 10);
   return expected_time(std::max(call_us, 2 * brief_sample_us), 3 * timed) +
          expected_time(std::max(call_us, race_sample_us), is_cpu ? 25 : 50);
