@@ -46,6 +46,7 @@ inline constexpr Attribute capability_minor{76, 61};
 // CUDA alone has the rest.
 inline constexpr int function_max_dynamic_shared_bytes = 8;
 inline constexpr int function_allows_large_clusters = 14;
+inline constexpr int launch_cooperative = 2;
 inline constexpr int launch_cluster_dimensions = 4;
 inline constexpr int launch_programmatic_serialization = 6;
 

@@ -8,7 +8,7 @@ namespace gpuperf {
 
 void GpuKernel::launch_untyped(const LaunchShape& shape, const void* arguments, driver::Stream stream) const {
   void* parameter = const_cast<void*>(arguments);
-  std::array<driver::LaunchAttribute, 2> attributes;
+  std::array<driver::LaunchAttribute, 3> attributes;
   unsigned attribute_count = 0;
   if (shape.cluster_blocks > 1) {
     attributes[attribute_count++] = {driver::launch_cluster_dimensions, {shape.cluster_blocks, 1, 1}};
@@ -16,6 +16,7 @@ void GpuKernel::launch_untyped(const LaunchShape& shape, const void* arguments, 
   if (shape.starts_early && can_start_early_) {
     attributes[attribute_count++] = {driver::launch_programmatic_serialization, {1}};
   }
+  if (shape.is_cooperative) attributes[attribute_count++] = {driver::launch_cooperative, {1}};
   const driver::LaunchConfig config{{shape.blocks, 1, 1}, {shape.threads, 1, 1}, shape.shared_bytes, stream,
                                     attributes.data(),    attribute_count};
   api_->check(attribute_count > 0 ? api_->cuda_launch(&config, function_, &parameter, nullptr)

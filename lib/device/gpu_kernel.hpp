@@ -20,6 +20,8 @@ struct LaunchShape {
   /// Lets the kernel start before the one ahead of it has finished, on Hopper or later. It must then call
   /// wait_for_previous_kernel() before it touches memory.
   bool starts_early = false;
+  /// All blocks run at once, so that they can wait for each other. CUDA only.
+  bool is_cooperative = false;
 };
 
 /// A loaded kernel. It is valid as long as its KernelLoader, and may be launched from any thread.
