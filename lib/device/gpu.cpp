@@ -189,8 +189,9 @@ std::vector<LaunchShape> Gpu::launches_of(const std::function<void()>& enqueue) 
   api_.check(api_.graph_nodes(graph.get(), nullptr, &count), "read a graph");
   std::vector<driver::GraphNode> nodes(count);
   if (count > 0) api_.check(api_.graph_nodes(graph.get(), nodes.data(), &count), "read a graph");
-  // Where the grid's and the block's x lie in CUDA_KERNEL_NODE_PARAMS and hipKernelNodeParams, in words.
-  const auto [grid_at, block_at] = api_.backend == Backend::cuda ? std::pair(2, 5) : std::pair(8, 0);
+  // In words, where CUDA_KERNEL_NODE_PARAMS and hipKernelNodeParams have the grid's x, the block's and shared bytes.
+  const auto [grid_at, block_at, shared_at] =
+      api_.backend == Backend::cuda ? std::array{2, 5, 8} : std::array{8, 0, 14};
   std::vector<LaunchShape> launches;
   for (const driver::GraphNode node : nodes) {
     int type = 0;
@@ -198,7 +199,7 @@ std::vector<LaunchShape> Gpu::launches_of(const std::function<void()>& enqueue) 
     if (type != driver::kernel_node) continue;
     alignas(8) std::array<unsigned, 32> words{};
     api_.check(api_.kernel_node_parameters(node, words.data()), "read a graph");
-    launches.push_back({.blocks = words[grid_at], .threads = words[block_at]});
+    launches.push_back({.blocks = words[grid_at], .threads = words[block_at], .shared_bytes = words[shared_at]});
   }
   return launches;
 }

@@ -31,7 +31,7 @@ class Gpu final : public Device {
 
   /// Queues a copy within the device.
   void copy(void* to, const void* from, std::size_t bytes);
-  /// The blocks and threads of each kernel that `enqueue` launches, whoever's it is. Nothing is run.
+  /// The blocks, threads and shared bytes of each kernel that `enqueue` launches, whoever's it is. Nothing is run.
   std::vector<LaunchShape> launches_of(const std::function<void()>& enqueue);
   std::string bus_id() const;
 
