@@ -20,6 +20,7 @@ using Action = std::function<ExitStatus()>;
 // Each declares its description and flags on `command`, and returns what to do with them.
 Action define_gemm_tune(CLI::App& command);
 Action define_gemm_select(CLI::App& command);
+Action define_sort_bench(CLI::App& command);
 Action define_coll_sweep(CLI::App& command);
 Action define_exch_sched(CLI::App& command);
 Action define_compare(CLI::App& command);

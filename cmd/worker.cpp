@@ -6,6 +6,7 @@
 #include "coll/run/workers.hpp"
 #include "gemm/tune/fit.hpp"
 #include "gemm/tune/tuning_worker.hpp"
+#include "sort/tune/trial.hpp"
 #include "subcommands.hpp"
 
 namespace gpuperf::cmd {
@@ -23,6 +24,7 @@ Action define_worker(CLI::App& command) {
   static const std::map<std::string, search::TaskRunner (*)(std::string_view)> starters = {
       {"gemm-fit", gemm::start_fit_worker},
       {"gemm-tune", gemm::start_tuning_worker},
+      {"sort-bench", sort::start_trial_worker},
   };
   static const std::map<std::string, decltype(&coll::run_rank)> roles = {
       {coll::role::guardian, coll::run_guardian},

@@ -13,5 +13,6 @@ gpuperf_add_module(measure)
 gpuperf_add_module(search)
 
 gpuperf_add_module(gemm)
+gpuperf_add_module(sort)
 gpuperf_add_module(coll)
 gpuperf_add_module(exch)

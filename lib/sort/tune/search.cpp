@@ -1,0 +1,105 @@
+#include "sort/tune/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+namespace gpuperf::sort {
+namespace {
+
+constexpr std::size_t variants_per_round = 45;
+constexpr std::size_t leaders_followed = 4;
+/// Below this a variant has lost on a workload, and not merely been unlucky.
+constexpr double least_harmless_speedup = 0.98;
+
+std::vector<ScoredVariant> scores_of(std::span<const Variant> variants, const Speedups& speedups,
+                                     std::span<const double> weights) {
+  std::vector<ScoredVariant> scored;
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    if (!speedups[i]) continue;
+    scored.push_back({variants[i], std::inner_product(weights.begin(), weights.end(), speedups[i]->begin(), 0.0),
+                      std::ranges::min(*speedups[i])});
+  }
+  return scored;
+}
+
+void best_first(std::vector<ScoredVariant>& scored) {
+  std::ranges::stable_sort(scored, std::greater(), &ScoredVariant::score);
+}
+
+bool is_harmless(const ScoredVariant& scored) { return scored.least_speedup >= least_harmless_speedup; }
+
+/// The best few, and as many of the best harmless ones.
+std::vector<Variant> leaders_of(std::span<const ScoredVariant> scored) {
+  std::vector<Variant> leaders;
+  std::size_t harmless = 0;
+  for (const ScoredVariant& each : scored) {
+    harmless += is_harmless(each) ? 1 : 0;
+    if (leaders.size() < leaders_followed || (is_harmless(each) && harmless <= leaders_followed / 2))
+      leaders.push_back(each.variant);
+  }
+  return leaders;
+}
+
+/// Takes each list's next untried variant in turn.
+std::vector<Variant> next_round(std::span<const std::vector<Variant>> lists, std::size_t most,
+                                std::set<Variant>& tried) {
+  std::vector<Variant> round;
+  std::vector<std::size_t> next(lists.size());
+  for (bool found = true; found;) {
+    found = false;
+    for (std::size_t i = 0; i < lists.size() && round.size() < most; ++i) {
+      while (next[i] < lists[i].size() && !tried.insert(lists[i][next[i]]).second) ++next[i];
+      if (next[i] == lists[i].size()) continue;
+      round.push_back(lists[i][next[i]]);
+      found = true;
+    }
+  }
+  return round;
+}
+
+}  // namespace
+
+std::vector<double> workload_weights(std::span<const SortCase> workloads) {
+  std::set<std::size_t> counts;
+  for (const SortCase& workload : workloads) counts.insert(workload.count);
+  std::vector<double> weights;
+  for (const SortCase& workload : workloads) {
+    const auto position = static_cast<double>(std::distance(counts.begin(), counts.find(workload.count)));
+    weights.push_back(1 - 0.4 * std::pow(0.0025, position / static_cast<double>(counts.size())));
+  }
+  const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+  for (double& weight : weights) weight /= total;
+  return weights;
+}
+
+SearchOutcome search_variants(const VariantSpace& space, std::span<const double> weights, const SearchOptions& options,
+                              const MeasureVariants& measure) {
+  SearchOutcome outcome;
+  std::set<Variant> tried;
+  std::vector<std::vector<Variant>> sources = {options.is_exhaustive ? space.all_cub_variants()
+                                                                     : space.first_variants()};
+  const std::size_t rounds = options.is_exhaustive ? sources.front().size() / variants_per_round + 1 : 2;
+  for (std::size_t round = 0; round < rounds; ++round) {
+    const std::vector<Variant> variants = next_round(sources, variants_per_round, tried);
+    if (variants.empty()) break;
+    std::ranges::move(scores_of(variants, measure(variants, Care::brief), weights), std::back_inserter(outcome.scored));
+    best_first(outcome.scored);
+    if (options.is_exhaustive) continue;
+    sources.clear();
+    for (const Variant& leader : leaders_of(outcome.scored)) sources.push_back(space.neighbours(leader));
+  }
+  outcome.tried = tried.size();
+
+  const std::vector<Variant> leaders = leaders_of(outcome.scored);
+  if (leaders.empty()) return outcome;
+  std::vector<ScoredVariant> finalists = scores_of(leaders, measure(leaders, Care::thorough), weights);
+  std::erase_if(finalists, [](const ScoredVariant& finalist) { return finalist.score <= 1; });
+  best_first(finalists);
+  if (!options.allows_losses) std::ranges::stable_partition(finalists, is_harmless);
+  if (!finalists.empty()) outcome.best = finalists.front();
+  return outcome;
+}
+
+}  // namespace gpuperf::sort

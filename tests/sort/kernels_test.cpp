@@ -1,0 +1,143 @@
+// The GPU sort's own plan and kernels, on an emulated GPU with small tiles.
+
+#include "emulator.hpp"
+// The emulator comes first.
+#include "devices.hpp"
+#include "kernels/sort/finish.cuh"
+#include "kernels/sort/pass.cuh"
+#include "kernels/sort/resident.cuh"
+#include "kernels/sort/survey.cuh"
+#include "reference.hpp"
+#include "sort/gpu/plan.hpp"
+#include "support/catch.hpp"
+
+namespace gpuperf::test {
+namespace {
+
+using kernels::radix::Route;
+using sort::KeyType;
+using sort::Order;
+
+constexpr sort::Policy small_tiles{
+    .threads = 256, .items = 8, .bucket_threads = 256, .bucket_items = 4, .resident_threads = 256, .resident_items = 2};
+constexpr std::size_t bucketed_count = 33'001;
+
+struct Emulated {
+  bool is_right;
+  sort::Stage first_stage;
+  Route route;
+  unsigned passes;
+  unsigned buckets_sorted;
+};
+
+template <class Format>
+void run_stage(sort::Stage stage, const kernels::radix::Arguments& arguments) {
+  namespace radix = kernels::radix;
+  if (stage == sort::Stage::resident) radix::run_resident<Format, 256, 4, Format::has_codes ? 16 : 0>(arguments);
+  if (stage == sort::Stage::sample) radix::run_sample<Format>(arguments);
+  if (stage == sort::Stage::count) radix::run_count<Format, Format::key_bytes == 1 ? 8192 : 16384>(arguments);
+  if (stage == sort::Stage::pass) radix::run_pass<Format, 256, 8>(arguments);
+  if constexpr (Format::has_codes) {
+    if (stage == sort::Stage::fit) radix::run_fit<Format>(arguments);
+    if (stage == sort::Stage::search) radix::run_search<Format>(arguments);
+    if (stage == sort::Stage::finish) radix::run_finish<Format, 256, 4>(arguments);
+  }
+}
+
+template <KeyType Key, int ValueBytes, Order Direction = Order::ascending, int OffsetBytes = 4>
+Emulated emulate_sort(std::size_t count, const KeySource& keys, LaneOrder lane_order = LaneOrder::lowest_first,
+                      unsigned bucket_bits = 0) {
+  constexpr sort::KeyTraits traits = sort::key_traits[static_cast<std::size_t>(Key)];
+  using KernelFormat =
+      kernels::radix::Format<traits.bytes, traits.kind, Direction == Order::descending, ValueBytes, OffsetBytes>;
+  const DeviceInfo device = described_gpu("sm_90", 227, count < 7000 ? 6 : 2);
+  const sort::Format format{Key, ValueBytes, Direction};
+  sort::Policy policy = small_tiles;
+  if (traits.bytes < 4) policy.bucket_items = 0;
+
+  SortTrial trial(format, count, keys,
+                  sort::make_plan(format, policy, device, {.count = count}, nullptr).scratch_bytes);
+  sort::Plan plan = sort::make_plan(format, policy, device, trial.arrays(), trial.scratch().memory);
+  // The plan has room for wide offsets only when it needs them.
+  std::vector<kernels::u64> wide_sums(plan.arguments.tile_count * kernels::radix::digit_values, ~0ULL);
+  if (OffsetBytes == 8) plan.arguments.tile_sums = wide_sums.data();
+  // More bits than so few items need stand in for a count that would take too long here.
+  std::vector<kernels::radix::Bucket> buckets(std::size_t{1} << bucket_bits);
+  if (bucket_bits > 0) {
+    plan.arguments.flat_bits = plan.arguments.fitted_bits = bucket_bits;
+    plan.arguments.buckets = buckets.data();
+    std::ranges::find(plan.launches, sort::Stage::search, [](const auto& launch) {
+      return launch.kernel.stage;
+    })->shape.blocks = (1U << bucket_bits) / 248 + 1;
+  }
+  for (const sort::Launch& launch : plan.launches) {
+    plan.arguments.pass = launch.pass;
+    REQUIRE(launch.kernel.threads ==
+            (launch.kernel.stage >= sort::Stage::sample && launch.kernel.stage <= sort::Stage::count ? 1024 : 256));
+    emulate(launch.shape, lane_order, [&] { run_stage<KernelFormat>(launch.kernel.stage, plan.arguments); });
+  }
+  const kernels::radix::State& state = *plan.arguments.state;
+  return {trial.is_right(), plan.launches.front().kernel.stage, state.route,
+          static_cast<unsigned>(std::ranges::count_if(state.next_tile, [](unsigned taken) { return taken > 0; })),
+          state.bucket_count};
+}
+
+}  // namespace
+
+TEST_CASE("what fits on chip is sorted in one launch") {
+  const std::size_t count = GENERATE(1, 33, 513, 5200);
+  CAPTURE(count);
+  const Emulated bytes = emulate_sort<KeyType::i8, 1>(count, uniform_keys);
+  CHECK(bytes.is_right);
+  CHECK(bytes.first_stage == sort::Stage::resident);
+  CHECK(emulate_sort<KeyType::i16, 16, Order::descending>(count, sparse_keys).is_right);
+  CHECK(emulate_sort<KeyType::f32, 0, Order::descending, 8>(count, sparse_keys).is_right);
+  CHECK(emulate_sort<KeyType::f32, 0, Order::descending, 8>(count, special_keys).is_right);
+  CHECK(emulate_sort<KeyType::i64, 2>(count, masked_keys(0x8100'0000'0F00'FF00)).is_right);
+  CHECK(emulate_sort<KeyType::i64, 2>(count, masked_keys(0x8100'0000'0000'FF00)).is_right);
+  CHECK(emulate_sort<KeyType::i64, 2>(count, uniform_keys).is_right);
+}
+
+TEST_CASE("passes over memory skip the bytes that do not vary") {
+  CHECK(emulate_sort<KeyType::i8, 1>(32'801, sparse_keys).is_right);
+  CHECK(emulate_sort<KeyType::i16, 16, Order::descending>(34'816, uniform_keys).is_right);
+  for (const auto& [mask, passes] : {std::pair{0x0ULL, 1U}, {0xFF00'0000'0300ULL, 2U}}) {
+    const Emulated sorted = emulate_sort<KeyType::i64, 2>(32'801, masked_keys(mask));
+    CHECK(sorted.is_right);
+    CHECK(sorted.passes == passes);
+  }
+}
+
+TEST_CASE("evenly spread keys go into buckets by their top bits") {
+  const Emulated sorted = emulate_sort<KeyType::f32, 0, Order::descending, 8>(bucketed_count, uniform_keys);
+  CHECK(sorted.is_right);
+  CHECK(sorted.route == Route::flat_codes);
+  CHECK(sorted.passes == 1);
+}
+
+TEST_CASE("skewed keys go into buckets by a fitted code, and frequent ones need no more") {
+  const Emulated sorted = emulate_sort<KeyType::i64, 2>(bucketed_count, sparse_keys, LaneOrder::lowest_first, 9);
+  CHECK(sorted.is_right);
+  CHECK(sorted.route == Route::fitted_codes);
+  CHECK(sorted.passes == 2);
+  CHECK(sorted.buckets_sorted < 400);
+}
+
+TEST_CASE("keys whose bytes depend on each other are not put into buckets") {
+  const Emulated sorted = emulate_sort<KeyType::f32, 0, Order::descending, 8>(bucketed_count, few_keys);
+  CHECK(sorted.is_right);
+  CHECK(sorted.route == Route::bytes);
+}
+
+TEST_CASE("buckets that are too large, or whose keys differ only far down, are still sorted") {
+  const Emulated sorted = emulate_sort<KeyType::i64, 2>(bucketed_count, awkward_keys);
+  CHECK(sorted.is_right);
+  CHECK(sorted.route != Route::bytes);
+}
+
+TEST_CASE("the sort is stable on a GPU whose atomics serve the lanes in another order") {
+  CHECK(emulate_sort<KeyType::i16, 16, Order::descending>(1000, sparse_keys, LaneOrder::highest_first).is_right);
+  CHECK(emulate_sort<KeyType::i64, 2>(1500, masked_keys(0xFF00'0100'0100'0003), LaneOrder::highest_first).is_right);
+}
+
+}  // namespace gpuperf::test

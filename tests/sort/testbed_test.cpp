@@ -1,0 +1,112 @@
+#include "sort/bench/testbed.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "sort/peer/stable_sort.hpp"
+#include "support/catch.hpp"
+
+namespace gpuperf::test {
+namespace {
+
+using Spoil = std::function<void(std::span<std::int16_t> keys, std::span<std::int64_t> values)>;
+
+/// A right sort of I16 keys with I64 values, whose output is then tampered with.
+class SpoiltSorter final : public sort::Sorter {
+ public:
+  static constexpr sort::Format format{sort::KeyType::i16, 8};
+  explicit SpoiltSorter(Spoil spoil) : spoil_(std::move(spoil)) {}
+
+  std::size_t scratch_bytes(std::size_t count) const override { return right_->scratch_bytes(count); }
+  void enqueue(const sort::Arrays& arrays, sort::Scratch scratch) const override {
+    if (!spoil_) return;
+    right_->enqueue(arrays, scratch);
+    spoil_({static_cast<std::int16_t*>(arrays.keys_out), arrays.count},
+           {static_cast<std::int64_t*>(arrays.values_out), arrays.count});
+  }
+
+ private:
+  std::unique_ptr<sort::Sorter> right_ = sort::make_stable_sorter(format);
+  Spoil spoil_;
+};
+
+std::vector<std::uint64_t> generated_keys(int anded_draws, sort::Data data,
+                                          sort::Order order = sort::Order::ascending) {
+  const auto cpu = open_device(find_device(DeviceId{}));
+  sort::Testbed testbed(*cpu);
+  testbed.load({.format = {sort::KeyType::u64, 8, order}, .count = 4000, .anded_draws = anded_draws, .data = data}, {});
+  const auto* keys = static_cast<const std::uint64_t*>(testbed.arrays().keys_in);
+  CHECK(*keys != *static_cast<const std::uint64_t*>(testbed.arrays().values_in));
+  return {keys, keys + testbed.arrays().count};
+}
+
+}  // namespace
+
+TEST_CASE("the check finds each way in which a sort can be wrong") {
+  const auto cpu = open_device(find_device(DeviceId{}));
+  sort::Testbed testbed(*cpu, GENERATE(5000, 700));  // the witness in one chunk, and in several
+  const auto flaw_after = [&](const Spoil& spoil) {
+    const SpoiltSorter sorter(spoil);
+    testbed.load({.format = SpoiltSorter::format, .count = 3000, .anded_draws = 3},
+                 std::array<const sort::Sorter*, 1>{&sorter});
+    return testbed.check(sorter);
+  };
+  const std::string moved_values = "values are not where a stable sort puts them";
+  CHECK(flaw_after([](auto /*keys*/, auto /*values*/) {}).empty());
+  CHECK_FALSE(flaw_after(nullptr).empty());
+  CHECK(flaw_after([](auto keys, auto values) {
+          std::swap(keys.front(), keys.back());
+          std::swap(values.front(), values.back());
+        }).starts_with("keys are out of order"));
+  CHECK(flaw_after([](auto keys, auto /*values*/) { ++keys.back(); }) == "keys are not where a stable sort puts them");
+  CHECK(flaw_after([](auto /*keys*/, auto values) { values[1234] ^= std::int64_t{1} << 60; }) == moved_values);
+  CHECK(flaw_after([](auto keys, auto values) {
+          const auto tie = std::ranges::adjacent_find(keys) - keys.begin();
+          std::swap(values[tie], values[tie + 1]);
+        }) == moved_values);
+  CHECK(flaw_after([&](auto /*keys*/, auto /*values*/) {
+          auto* input = const_cast<std::int16_t*>(static_cast<const std::int16_t*>(testbed.arrays().keys_in));
+          std::sort(input, input + 3000);
+        }).starts_with("the input was changed"));
+}
+
+TEST_CASE("std::stable_sort passes the check for every type of key, both ways") {
+  const auto cpu = open_device(find_device(DeviceId{}));
+  sort::Testbed testbed(*cpu);
+  for (std::size_t turn = 0; turn < 2 * sort::key_traits.size(); ++turn) {
+    const sort::Format format{static_cast<sort::KeyType>(turn / 2), (1 << turn % 6) / 2,
+                              static_cast<sort::Order>(turn % 2)};
+    const auto peer = sort::make_stable_sorter(format);
+    for (const int anded_draws : {1, 5}) {
+      testbed.load({.format = format, .count = 2000, .anded_draws = anded_draws},
+                   std::array<const sort::Sorter*, 1>{peer.get()});
+      CAPTURE(turn, anded_draws);
+      CHECK(testbed.check(*peer).empty());
+    }
+  }
+}
+
+TEST_CASE("generated keys have the entropy and the order asked for") {
+  for (int draws = 1; draws <= 5; ++draws) {
+    double ones = 0;
+    std::uint64_t used = 0;
+    for (const std::uint64_t key : generated_keys(draws, sort::Data::random)) {
+      ones += std::popcount(key);
+      used |= key;
+    }
+    CHECK(std::abs(std::ldexp(ones / 64 / 4000, draws) - 1) < 0.05);
+    CHECK(~used == 0);
+  }
+  const auto distinct = [](const std::vector<std::uint64_t>& keys) {
+    return std::set(keys.begin(), keys.end()).size();
+  };
+  CHECK(distinct(generated_keys(0, sort::Data::random)) == 1);
+  CHECK(distinct(generated_keys(1, sort::Data::few_distinct)) == 100);
+  CHECK(std::ranges::is_sorted(generated_keys(1, sort::Data::sorted)));
+  CHECK(std::ranges::is_sorted(generated_keys(1, sort::Data::reversed), std::greater()));
+  CHECK(std::ranges::is_sorted(generated_keys(1, sort::Data::sorted, sort::Order::descending), std::greater()));
+}
+
+}  // namespace gpuperf::test
