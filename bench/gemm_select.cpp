@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
+#include <ctime>
 #include <map>
 #include <random>
 #include <set>
@@ -29,11 +31,17 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
+/// The thread's own time, which other programs disturb less.
 template <class Work>
 double microseconds_of(const Work& work) {
-  const auto start = Clock::now();
+  const auto now_us = [] {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return static_cast<double>(time.tv_sec) * 1e6 + static_cast<double>(time.tv_nsec) / 1e3;
+  };
+  const double start_us = now_us();
   work();
-  return std::chrono::duration<double, std::micro>(Clock::now() - start).count();
+  return now_us() - start_us;
 }
 
 LibraryTable built_in_table() {
@@ -63,8 +71,12 @@ LibraryTable imitation_library(std::span<const Problem> problems) {
 
 void time_selection(const std::string& title, const std::filesystem::path& file, std::span<const Problem> exact,
                     std::span<const Problem> fresh) {
-  std::array<double, 4> least_us = {1e9, 1e9, 1e9, 1e9};
-  std::map<std::string, std::size_t> matches;
+  const Library sorter({.files = {file}});
+  std::vector<Problem> nearby;
+  std::vector<Problem> searched;
+  for (const Problem& problem : fresh)
+    (sorter.select(problem).match == "nearby" ? nearby : searched).push_back(problem);
+  std::array<double, 5> least_us = {1e9, 1e9, 1e9, 1e9, 1e9};
   for (int round = 0; round < 7; ++round) {
     std::optional<Library> library;
     const auto each_us = [&](std::span<const Problem> problems) {
@@ -74,15 +86,15 @@ void time_selection(const std::string& title, const std::filesystem::path& file,
       return microseconds_of(select_each) / static_cast<double>(problems.size());
     };
     const std::array us = {microseconds_of([&] { library.emplace(LibraryOptions{.files = {file}}); }), each_us(exact),
-                           each_us(fresh), each_us(fresh)};
+                           each_us(nearby), each_us(searched), each_us(fresh)};
     std::ranges::transform(least_us, us, least_us.begin(), std::ranges::min);
-    for (const Problem& problem : fresh.first(round == 0 ? fresh.size() : 0))
-      ++matches[std::string(library->select(problem).match)];
   }
+  const double searched_share = static_cast<double>(searched.size()) / static_cast<double>(fresh.size());
   fmt::print(
-      "{}: opens in {:.1f} ms; exact {:.0f} ns; new {:.2f} us; repeated {:.0f} ns (best of 7; of the new, {} "
-      "nearby and {} by the model alone)\n",
-      title, least_us[0] / 1e3, least_us[1] * 1e3, least_us[2], least_us[3] * 1e3, matches["nearby"], matches["model"]);
+      "{}: opens in {:.1f} ms; exact {:.0f} ns; repeated {:.0f} ns; new {:.1f} us on average: {:.1f} us nearby, "
+      "and {:.0f} us for the {} that are searched\n",
+      title, least_us[0] / 1e3, least_us[1] * 1e3, least_us[4] * 1e3,
+      std::lerp(least_us[2], least_us[3], searched_share), least_us[2], least_us[3], format_percent(searched_share, 0));
 }
 
 void time_selection() {

@@ -108,7 +108,8 @@ model's prediction, which the CPU does not have. *math* is *ieee*, *tensor*
 	The best of the kernels of similar entries, with their tiles fitted to it.
 
 *model*
-	No entry is similar, so the model searched all kernels, or all of an export's.
+	Too few entries are similar, so the model searched all kernels, or all of an
+	export's.
 
 *assigned*
 	An export gave it this kernel, which was never timed on it.

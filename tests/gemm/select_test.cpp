@@ -144,6 +144,15 @@ TEST_CASE("the nearest entry is found, and the batch count matters") {
   CHECK(selector.rank(gemm::parse_problem("sgemm,NN,64,64,1,64")).neighbours.count == 0);
 }
 
+TEST_CASE("on the CPU, only a near entry lends its kernel") {
+  const DeviceInfo cpu = find_device(DeviceId());
+  const std::string tuned = gemm::name_of(gemm::Kernel(gemm::cpu::CpuKernel{.block_k = 48}));
+  const gemm::Selector selector(
+      gemm::combine_libraries({library_text({{"sgemm,NN,64,64,1,64", tuned}}, cpu)}, cpu, true), gemm::Math::automatic);
+  CHECK(selector.select(gemm::parse_problem("sgemm,NN,72,64,1,80")).name == tuned);
+  CHECK(selector.select(gemm::parse_problem("sgemm,NN,2048,2048,1,2048")).name != tuned);
+}
+
 TEST_CASE("a library survives being written, and no damage to it goes unnoticed") {
   const ScratchDir folder;
   const gemm::LibraryEntry entry{gemm::parse_problem("sgemm,NT,512,256,3,128,beta=0.1,lda=520"),

@@ -12,7 +12,7 @@
 namespace gpuperf::gemm {
 namespace {
 
-constexpr std::size_t points_per_leaf = 16;
+constexpr std::size_t points_per_leaf = 12;
 constexpr float other_width_distance = 1000;
 
 }  // namespace
@@ -23,23 +23,19 @@ class NeighbourIndex::Search {
 
   /// `least_square` is the squared distance to the node's box, of which `gaps_` has the parts.
   void visit(const Node& node, float least_square) {
-    if (node.end - node.begin <= points_per_leaf) {
+    if (node.halves == 0) {
       for (std::size_t i = node.begin; i < node.end; ++i) consider(index_.points_[i]);
       return;
     }
-    const Cut cut = index_.cuts_[node.number];
-    const std::size_t middle = (node.begin + node.end) / 2;
-    const std::array<Node, 2> halves = {
-        {{2 * node.number, node.begin, middle}, {2 * node.number + 1, middle, node.end}}};
-    const std::array<float, 2> gaps = {target_[cut.axis] - cut.low_end, cut.high_start - target_[cut.axis]};
+    const std::array<float, 2> gaps = {target_[node.axis] - node.low_end, node.high_start - target_[node.axis]};
     const std::size_t nearer = gaps[0] < gaps[1] ? 0 : 1;
-    const float outer_gap = gaps_[cut.axis];
+    const float outer_gap = gaps_[node.axis];
     for (const std::size_t half : {nearer, 1 - nearer}) {
-      const float gap = gaps_[cut.axis] = std::max(gaps[half], outer_gap);
+      const float gap = gaps_[node.axis] = std::max(gaps[half], outer_gap);
       const float square = least_square + gap * gap - outer_gap * outer_gap;
-      if (square * slack < limit_) visit(halves[half], square);
+      if (square * slack < limit_) visit(index_.nodes_[node.halves + half], square);
     }
-    gaps_[cut.axis] = outer_gap;
+    gaps_[node.axis] = outer_gap;
   }
 
   Found finish() {
@@ -99,22 +95,38 @@ void NeighbourIndex::add(const Problem& problem, std::uint32_t entry) {
   points_.push_back({position_of(problem), entry});
 }
 
-/// Halves the node along the axis on which a sample of its points varies most.
-NeighbourIndex::Cut NeighbourIndex::cut(const Node& node) {
-  const auto points = std::span(points_).subspan(node.begin, node.end - node.begin);
-  Position spread{};
-  const std::size_t step = std::max<std::size_t>(points.size() / 16, 1);
-  for (std::size_t i = 0; i < points.size() / 2; i += step) {
-    const Position& first = points[i].position;
-    const Position& second = points[points.size() - 1 - i].position;
-    for (std::size_t axis = 0; axis < spread.size(); ++axis)
-      spread[axis] += (first[axis] - second[axis]) * (first[axis] - second[axis]);
+/// Along the axis on which its points vary most, at their mean. The median would part equal values, which are common.
+void NeighbourIndex::divide(std::size_t node) {
+  const Node whole = nodes_[node];
+  const auto points = std::span(points_).subspan(whole.begin, whole.end - whole.begin);
+  if (points.size() <= points_per_leaf) return;
+  const Position origin = points.front().position;
+  Position sums{};
+  Position spreads{};
+  for (const Point& point : points) {
+    for (std::size_t axis = 0; axis < sums.size(); ++axis) {
+      const float offset = point.position[axis] - origin[axis];
+      sums[axis] += offset;
+      spreads[axis] += offset * offset;
+    }
   }
-  const auto axis = static_cast<std::uint32_t>(std::ranges::max_element(spread) - spread.begin());
+  const auto count = static_cast<float>(points.size());
+  for (std::size_t axis = 0; axis < sums.size(); ++axis) spreads[axis] -= sums[axis] * sums[axis] / count;
+  const auto axis = static_cast<std::uint32_t>(std::ranges::max_element(spreads) - spreads.begin());
   const auto along = [axis](const Point& point) { return point.position[axis]; };
-  const auto low = points.first(points.size() / 2);
-  std::ranges::nth_element(points, points.begin() + std::ssize(low), {}, along);
-  return {axis, along(*std::ranges::max_element(low, {}, along)), along(points[low.size()])};
+  const float mean = origin[axis] + sums[axis] / count;
+  const auto split =
+      std::partition(points.begin(), points.end(), [&](const Point& point) { return along(point) < mean; });
+  if (split == points.begin() || split == points.end()) return;
+  const auto by_axis = [&](const Point& first, const Point& second) { return along(first) < along(second); };
+  const std::uint32_t middle = whole.begin + static_cast<std::uint32_t>(split - points.begin());
+  nodes_[node] = {whole.begin,
+                  whole.end,
+                  static_cast<std::uint32_t>(nodes_.size()),
+                  axis,
+                  along(*std::max_element(points.begin(), split, by_axis)),
+                  along(*std::min_element(split, points.end(), by_axis))};
+  nodes_.insert(nodes_.end(), {{whole.begin, middle}, {middle, whole.end}});
 }
 
 void NeighbourIndex::drop_repeats() {
@@ -128,20 +140,13 @@ void NeighbourIndex::drop_repeats() {
 
 void NeighbourIndex::build() {
   drop_repeats();
-  cuts_.resize(std::bit_ceil(points_.size() / points_per_leaf + 1));
-  for (std::vector<Node> open = {{1, 0, points_.size()}}; !open.empty();) {
-    const Node node = open.back();
-    open.pop_back();
-    if (node.end - node.begin <= points_per_leaf) continue;
-    cuts_.at(node.number) = cut(node);
-    const std::size_t middle = (node.begin + node.end) / 2;
-    open.insert(open.end(), {{2 * node.number, node.begin, middle}, {2 * node.number + 1, middle, node.end}});
-  }
+  nodes_ = {{0, static_cast<std::uint32_t>(points_.size())}};
+  for (std::size_t node = 0; node < nodes_.size(); ++node) divide(node);
 }
 
 NeighbourIndex::Found NeighbourIndex::nearest(const Problem& problem) const {
   Search search(*this, position_of(problem));
-  search.visit({1, 0, points_.size()}, 0);
+  search.visit(nodes_.front(), 0);
   return search.finish();
 }
 

@@ -42,24 +42,22 @@ class NeighbourIndex {
     Position position;
     std::uint32_t entry;
   };
-  struct Cut {
+  struct Node {
+    std::uint32_t begin = 0;  ///< Among the points.
+    std::uint32_t end = 0;
+    std::uint32_t halves = 0;  ///< The first of two nodes; 0 for a leaf.
     std::uint32_t axis = 0;
     float low_end = 0;     ///< No point of the first half lies above it,
     float high_start = 0;  ///< and none of the second below this.
-  };
-  struct Node {
-    std::size_t number;  ///< Its halves are 2n and 2n + 1.
-    std::size_t begin;
-    std::size_t end;
   };
   class Search;
 
   static Position position_of(const Problem& problem);
   void drop_repeats();
-  Cut cut(const Node& node);
+  void divide(std::size_t node);
 
   std::vector<Point> points_;
-  std::vector<Cut> cuts_;
+  std::vector<Node> nodes_;
 };
 
 }  // namespace gpuperf::gemm

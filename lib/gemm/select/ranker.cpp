@@ -8,10 +8,11 @@
 namespace gpuperf::gemm {
 namespace {
 
-/// Within this of an entry, its neighbours' kernels do as well as a search, in a tenth of the time.
+/// With three entries within this, their kernels come within 1% of a search, in a tenth of the time.
+constexpr std::ptrdiff_t near_entries_needed = 3;
 constexpr float far_distance = 1.5F;
 // Each candidate costs about 0.3 us.
-constexpr std::size_t most_borrowed = 10;
+constexpr std::size_t most_borrowed = 8;
 constexpr std::size_t most_retiled = 6;
 constexpr std::size_t most_from_search = 16;
 constexpr std::size_t offers_per_neighbour = 9;
@@ -114,15 +115,25 @@ Ranker::Ranker(const LibraryTable& table, std::span<const std::uint32_t> entries
   index_.build();
 }
 
+bool Ranker::has_enough_near(const Problem& problem, const NeighbourIndex::Found& neighbours) const {
+  const auto within = [&](float distance) {
+    return std::ranges::count_if(neighbours.all(), [&](Neighbour each) { return each.distance <= distance; });
+  };
+  if (device_.id.backend == Backend::cpu) return within(1) > 0;
+  // Under ieee the entries that are left may be only those on which splitting lost, which says little of the rest.
+  if (math_ == Math::ieee && problem.type == Type::sgemm) return false;
+  return within(far_distance) >= near_entries_needed;
+}
+
 Ranking Ranker::rank(const Problem& problem) const {
   Round round(*this, problem);
   Ranking& ranking = round.ranking;
   ranking.neighbours = index_.nearest(problem);
-  round.borrow_from_neighbours();
+  const bool trusts_neighbours = has_enough_near(problem, ranking.neighbours);
+  // The CPU's cost model cannot tell kernels apart, so there the first to be considered wins.
+  if (trusts_neighbours || device_.id.backend != Backend::cpu) round.borrow_from_neighbours();
   if (flop_count(problem) > 0) round.retile();
-  // Under ieee the entries that are left are those on which splitting lost, which says little about the rest.
-  ranking.searched_all = !ranking.best() || ranking.neighbours.slots[0].distance > far_distance ||
-                         (math_ == Math::ieee && problem.type == Type::sgemm);
+  ranking.searched_all = !trusts_neighbours || !ranking.best();
   if (ranking.searched_all) {
     const std::vector<Kernel> all = candidates(problem, device_, math_);
     for (const Kernel& kernel : std::span(all).first(std::min(all.size(), most_from_search)))

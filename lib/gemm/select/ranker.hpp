@@ -18,7 +18,7 @@ struct Candidate {
 
 struct Ranking {
   NeighbourIndex::Found neighbours;
-  bool searched_all = false;          ///< Nothing in the library is near, so the cost model searched its whole space.
+  bool searched_all = false;  ///< Too little in the library is near, so the cost model searched its whole space.
   std::vector<Candidate> candidates;  ///< In the order considered.
 
   /// The first of the fastest. Null if none can run the problem.
@@ -36,6 +36,8 @@ class Ranker {
 
  private:
   class Round;
+
+  bool has_enough_near(const Problem& problem, const NeighbourIndex::Found& neighbours) const;
 
   const LibraryTable& table_;
   DeviceInfo device_;
