@@ -49,8 +49,9 @@ LibraryTable built_in_table() {
 }
 
 Selector selector_of(LibraryTable table) {
-  const std::size_t entries = table.entries.size();
-  return {{.device = table.device, .table = std::move(table), .own_entries = entries}, Math::automatic};
+  LibrarySet libraries{.device = table.device, .own_entries = table.entries.size()};
+  libraries.table = std::move(table);
+  return {std::move(libraries), Math::automatic};
 }
 
 /// Of the size and variety that tuning these problems would give. Its times are predictions: it is only for timing.

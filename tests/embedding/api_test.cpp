@@ -45,7 +45,7 @@ void check_each_way(const gemm::Library& library, Device& device, std::initializ
     const gemm::Gemm gemm = library.prepare(checker.problem());
     INFO(text << " " << gemm.choice().kernel);
     for (const auto& way : {directly, from_a_thread, from_a_graph})
-      CHECK(checker.check(Through(gemm, way)).failure == "");
+      CHECK(checker.check(Through(gemm, way)).failure == std::string_view());
   }
 }
 
@@ -55,11 +55,12 @@ int right_answers_from_threads(const gemm::Library& library, Device& device, int
   const std::size_t workspace_bytes = library.prepare(problem).workspace_bytes();
   std::vector<std::array<DeviceBuffer, 3>> buffers;
   for (int i = 1; i <= thread_count; ++i) {
-    const std::vector<float> values(200 * 200, static_cast<float>(i));
+    const std::vector<float> values(problem.m * problem.m, static_cast<float>(i));
     buffers.push_back({device.allocate_copy(std::span(values)), device.allocate_copy(std::span(values)),
                        device.allocate(workspace_bytes)});
   }
   std::vector<std::jthread> threads;
+  threads.reserve(buffers.size());
   for (const auto& own : buffers) {
     threads.emplace_back([&] {
       for (int call = 0; call < 20; ++call) {
@@ -72,7 +73,7 @@ int right_answers_from_threads(const gemm::Library& library, Device& device, int
   threads.clear();
   int right = 0;
   for (int i = 1; i <= thread_count; ++i) {
-    std::vector<float> d(200 * 136);
+    std::vector<float> d(problem.m * problem.n);
     device.download(d.data(), buffers[i - 1][1].get(), d.size() * sizeof(float));
     right += std::ranges::count(d, static_cast<float>(160 * i * i)) == std::ssize(d) ? 1 : 0;
   }

@@ -47,8 +47,8 @@ std::string describe_ranking(const Selector& selector, const Ranking& ranking) {
     nearest.push_back(fmt::format(
         "{} at {:.2f}", short_description(selector.libraries().table.entries[each.entry].problem), each.distance));
   }
-  const std::string weighed = fmt::format("Weighed {} kernels{}.", ranking.candidates.size(),
-                                          ranking.searched_all ? ", among them the cost model's best of all" : "");
+  std::string weighed = fmt::format("Weighed {} kernels{}.", ranking.candidates.size(),
+                                    ranking.searched_all ? ", among them the cost model's best of all" : "");
   if (nearest.empty()) return weighed;
   return fmt::format("{} The nearest entries, where 1 is a factor of 2 in m or n: {}.", weighed,
                      fmt::join(nearest, "; "));

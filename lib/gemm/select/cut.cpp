@@ -113,8 +113,8 @@ void cut_down(std::span<Assignment> assignments, const Selector& selector, KeepR
     if (given[i] == each.kernel) continue;
     each.kernel = given[i];
     each.speed = std::exp(-current[i]);
-    each.is_predicted =
-        !each.kernel || !measured_ratio(selector.libraries().table, selector.find(each.problem), *each.kernel);
+    each.is_predicted = each.kernel == nullptr ||
+                        !measured_ratio(selector.libraries().table, selector.find(each.problem), *each.kernel);
   }
 }
 

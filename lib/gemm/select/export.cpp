@@ -35,7 +35,7 @@ LibraryTable table_of_assignments(std::span<const Assignment> assignments, const
   for (const Assignment& each : assignments) {
     if (!each.kernel) continue;
     const TableEntry* entry = selector.find(each.problem);
-    const bool is_own = entry && entry < from.entries.data() + selector.libraries().own_entries;
+    const bool is_own = entry != nullptr && entry < from.entries.data() + selector.libraries().own_entries;
     const auto ratio = measured_ratio(from, is_own ? entry : nullptr, *each.kernel);
     table.add_entry(each.problem, ratio ? entry->us * *ratio : 0, ratio ? entry->vendor_us : 0);
     table.add_timed(*each.kernel, 1);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/embedded.hpp"
 #include "base/files.hpp"
@@ -42,7 +43,7 @@ std::string kind_of_device(const DeviceInfo& device) {
 /// The cost model divides by these.
 void require_plausible(const DeviceInfo& device, const std::string& file) {
   if (device.id.backend == Backend::cpu) return;
-  if (!(device.clock_ghz > 0 && device.memory_gb_per_s > 0 && device.cache_bytes > 0))
+  if (!std::isnormal(device.clock_ghz) || !std::isnormal(device.memory_gb_per_s) || device.cache_bytes == 0)
     throw InputError(file, 0, "its GPU has no clock, bandwidth or cache; the library is damaged, so tune it again");
 }
 

@@ -133,7 +133,7 @@ Ranking Ranker::rank(const Problem& problem) const {
   // The CPU's cost model cannot tell kernels apart, so there the first to be considered wins.
   if (trusts_neighbours || device_.id.backend != Backend::cpu) round.borrow_from_neighbours();
   if (flop_count(problem) > 0) round.retile();
-  ranking.searched_all = !trusts_neighbours || !ranking.best();
+  ranking.searched_all = !trusts_neighbours || ranking.best() == nullptr;
   if (ranking.searched_all) {
     const std::vector<Kernel> all = candidates(problem, device_, math_);
     for (const Kernel& kernel : std::span(all).first(std::min(all.size(), most_from_search)))

@@ -106,9 +106,9 @@ Selection Selector::select_anew(const Problem& key) const {
   Match match = ranking.searched_all || ranking.neighbours.count == 0 ? Match::model : Match::nearby;
   if (entry) match = entry->us == 0 ? Match::assigned : Match::sister;
   Ranking last_resort;
-  if (!best && libraries_.deployment) {
+  if (best == nullptr && libraries_.deployment) {
     last_resort = ranker_.rank(as_fallback_sees(key), std::array<Kernel, 1>{fallback_kernel});
-    if (last_resort.best() && !libraries_.deployment->has(fallback_kernel, as_fallback_sees(key), device()))
+    if (last_resort.best() != nullptr && !libraries_.deployment->has(fallback_kernel, as_fallback_sees(key), device()))
       throw InputError(fmt::format("the export has no {} kernels; export a problem of that type", name_of(key.type)));
     best = last_resort.best();
     match = Match::fallback;

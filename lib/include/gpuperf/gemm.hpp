@@ -22,7 +22,7 @@
 namespace gpuperf::gemm {
 
 /// The problem with no gaps between the columns or the batch entries of any matrix.
-Problem packed(Problem problem);
+Problem packed(Problem problem);  // NOLINT(readability-redundant-declaration): a private header has it too
 
 /// The texts last as long as the Library or any Gemm from it, and a zero byte follows each.
 struct Choice {
