@@ -44,8 +44,11 @@ void check_each_way(const gemm::Library& library, Device& device, std::initializ
     gemm::Checker checker(testbed, gemm::parse_problem(text), gemm::DataKind::whole_numbers);
     const gemm::Gemm gemm = library.prepare(checker.problem());
     INFO(text << " " << gemm.choice().kernel);
-    for (const auto& way : {directly, from_a_thread, from_a_graph})
-      CHECK(checker.check(Through(gemm, way)).failure == std::string_view());
+    for (const auto& way : {directly, from_a_thread, from_a_graph}) {
+      const gemm::Verdict verdict = checker.check(Through(gemm, way));
+      INFO(verdict.failure);
+      CHECK(verdict.passed());
+    }
   }
 }
 
