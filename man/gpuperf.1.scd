@@ -1,0 +1,103 @@
+gpuperf(1)
+
+# NAME
+
+gpuperf - tune, benchmark and compare accelerator code
+
+# SYNOPSIS
+
+*gpuperf* _SUBCOMMAND_ [_options_]
+
+*gpuperf* *--help* | *--version*
+
+# SUBCOMMANDS
+
+*gemm-tune*
+	Find the fastest correct GEMM kernel for each problem, and write a library.
+
+*gemm-select*
+	Choose a kernel for any problem from libraries, run it, or export it.
+
+*sort-bench*
+	Benchmark and tune radix sorts.
+
+*coll-sweep*
+	Sweep the settings of a collective library, and recommend some.
+
+*exch-sched*
+	Schedule and verify IPU exchanges.
+
+*compare*
+	Judge benchmark runs against a reference.
+
+*info*
+	Show the devices, the vendor libraries and the cache.
+
+# COMMON OPTIONS
+
+Wherever they make sense, these mean the same in every subcommand.
+
+*--preset* _NAME_|_FILE_
+	A built-in preset or a TOML file. Flags override it. Its key *extends* names
+	another to start from, and an unknown key is an error.
+
+*--device* *cpu*|*cuda*[:_N_]|*hip*[:_N_]
+	The default is the first GPU, else the CPU.
+
+*--format* *table*|*markdown*|*csv*|*json*
+	What standard output carries. Progress and warnings go to standard error.
+
+*--results* _FILE_
+	Also save the measurements, which *compare* reads. See *gpuperf-results*(5).
+
+*--report* _FILE_
+	Also write one self-contained HTML page with tables and plots.
+
+*--out* _FILE_
+	What the subcommand makes: a library, a tuning, rules or rows. An existing
+	file is replaced only by a complete one.
+
+*--dry-run*
+	List the cases without a device.
+
+Any input may be gzipped, and may hold up to 1 GiB once expanded.
+
+# EXIT STATUS
+
+*0*
+	Done.
+
+*1*
+	The thing checked is bad: a regression, a wrong output, an invalid schedule.
+
+*2*
+	Bad usage or input.
+
+*3*
+	The machine lacks something: a device, a library, memory or disk.
+
+*130*
+	Interrupted.
+
+# ENVIRONMENT
+
+*GPUPERF_CACHE*
+	The cache folder. The default is _gpuperf_ in *XDG_CACHE_HOME*, or else in
+	_~/.cache_.
+
+*CUDA_HOME*, *ROCM_PATH*
+	Where to look for vendor libraries that the loader does not find. The defaults
+	are _/usr/local/cuda_ and _/opt/rocm_.
+
+# EXAMPLES
+
+```
+gpuperf gemm-tune --preset quick --out quick.gemmlib
+gpuperf gemm-select quick.gemmlib --problem sgemm,NT,512,512,1,512
+```
+
+# SEE ALSO
+
+*gpuperf-gemm-tune*(1), *gpuperf-gemm-select*(1), *gpuperf-sort-bench*(1),
+*gpuperf-coll-sweep*(1), *gpuperf-exch-sched*(1), *gpuperf-compare*(1),
+*gpuperf-info*(1)
