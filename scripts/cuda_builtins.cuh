@@ -15,6 +15,13 @@ template <class T>
 __device__ T atomicAdd(T* address, T value);
 template <class T>
 __device__ T atomicMax(T* address, T value);
+template <class T>
+__device__ T atomicOr(T* address, T value);
+__device__ int __syncthreads_or(int predicate);
+__device__ unsigned __ballot_sync(unsigned mask, int predicate);
+__device__ int __popc(unsigned value);
+__device__ unsigned __umulhi(unsigned a, unsigned b);
+__device__ unsigned __byte_perm(unsigned low, unsigned high, unsigned selector);
 __device__ unsigned __reduce_max_sync(unsigned mask, unsigned value);
 __device__ unsigned __reduce_or_sync(unsigned mask, unsigned value);
 __device__ void __syncwarp();

@@ -20,12 +20,12 @@
 namespace gpuperf::kernels::radix {
 
 GPUPERF_DEVICE int thread_index() {
-  const int index = threadIdx.x;
+  const auto index = static_cast<int>(threadIdx.x);
   __builtin_assume(index >= 0 && index < 1024);
   return index;
 }
-GPUPERF_DEVICE int block_index() { return blockIdx.x; }
-GPUPERF_DEVICE int block_count() { return gridDim.x; }
+GPUPERF_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
+GPUPERF_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
 
 GPUPERF_DEVICE void sync_block() { __syncthreads(); }
 GPUPERF_DEVICE bool sync_block_and_any(bool flag) { return __syncthreads_or(flag) != 0; }
