@@ -11,7 +11,7 @@ parameters and holds no code, so it outlasts changes to their source. An entry
 whose winner can no longer run its problem is passed over.
 
 *format*, *version*
-	"gpuperf-gemmlib" and 2. A newer version is refused.
+	"gpuperf-gemmlib" and 1. A newer version is refused.
 
 *device*
 	What it was tuned on: *backend*, *name*, *architecture*, *driver*,

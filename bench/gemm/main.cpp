@@ -3,6 +3,9 @@
 //   bench_gemm [SECTION...]    shapes, fresh, search, variants or llm; all of them by default
 
 #include <fmt/format.h>
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/drop.hpp>
+#include <range/v3/view/stride.hpp>
 
 #include <algorithm>
 #include <functional>
@@ -16,9 +19,7 @@ namespace {
 
 template <class Value>
 std::vector<Value> every(std::size_t step, const std::vector<Value>& values) {
-  std::vector<Value> chosen;
-  for (std::size_t i = step / 2; i < values.size(); i += step) chosen.push_back(values[i]);
-  return chosen;
+  return values | ranges::views::drop(step / 2) | ranges::views::stride(step) | ranges::to_vector;
 }
 
 Problems changed(Problems problems, const std::function<void(Problem&)>& change) {

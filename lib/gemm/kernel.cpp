@@ -1,5 +1,8 @@
 #include "gemm/kernel.hpp"
 
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/map.hpp>
+
 #include <algorithm>
 #include <bit>
 
@@ -30,8 +33,8 @@ bool could_overflow(const Kernel& kernel, const Problem& problem) {
   constexpr std::int64_t safely_below_limit = (std::int64_t{1} << 31) - (1 << 17);
   if (std::max({problem.m, problem.n, problem.k}) < safely_below_limit) return false;
   const auto* tiled = std::get_if<PortableKernel>(&kernel);
-  return !tiled || !std::has_single_bit(static_cast<std::uint64_t>(tiled->thread_x) * tiled->lanes_x * tiled->thread_y *
-                                        tiled->lanes_y * tiled->depth);
+  return tiled == nullptr || !std::has_single_bit(static_cast<std::uint64_t>(tiled->thread_x) * tiled->lanes_x *
+                                                  tiled->thread_y * tiled->lanes_y * tiled->depth);
 }
 
 class CpuGemm final : public Runnable {
@@ -121,8 +124,7 @@ void rank(std::vector<Kernel>& kernels, const Problem& problem, const DeviceInfo
   }
   std::ranges::sort(ranked);
   ranked.erase(std::unique(ranked.begin(), ranked.end()), ranked.end());
-  kernels.resize(ranked.size());
-  std::ranges::transform(ranked, kernels.begin(), &std::pair<double, Kernel>::second);
+  kernels = ranked | ranges::views::values | ranges::to_vector;
 }
 
 std::vector<Kernel> candidates(const Problem& problem, const DeviceInfo& device, Math math) {

@@ -52,7 +52,9 @@ class RoundTimer {
       }
     }
     const std::vector<double> durations_us = device_.time_us(sequence);
-    if (device_.is_throttled() && (throttled_rounds_ += rounds) <= most_dropped_rounds) {
+    const bool was_throttled = device_.is_throttled();
+    if (was_throttled) throttled_rounds_ += rounds;
+    if (was_throttled && throttled_rounds_ <= most_dropped_rounds) {
       std::this_thread::sleep_for(cooling_pause);
       return;
     }

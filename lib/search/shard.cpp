@@ -7,16 +7,12 @@
 #include <numeric>
 #include <queue>
 
+#include "base/launcher.hpp"
 #include "base/text.hpp"
 #include "gpuperf/error.hpp"
 
 namespace gpuperf::search {
 namespace {
-
-std::optional<std::size_t> number_in_variable(const char* name) {
-  const char* text = std::getenv(name);
-  return text ? parse_number<std::uint32_t>(text) : std::nullopt;
-}
 
 std::optional<Shard> place_in_array() {
   const auto id = number_in_variable("SLURM_ARRAY_TASK_ID");
@@ -32,17 +28,13 @@ std::optional<Shard> place_in_array() {
 }
 
 std::optional<LaunchedShard> place_among_ranks(bool is_in_array) {
-  // Slurm comes last, since its variables are also there when mpirun runs inside a job.
-  for (const auto& [index, count, index_on_host] :
-       {std::tuple("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"),
-        std::tuple("PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"),
-        std::tuple("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID"),
-        // An array's script is one process, however many tasks were reserved for it.
-        std::tuple("SLURM_PROCID", is_in_array ? "" : "SLURM_NTASKS", "SLURM_LOCALID")}) {
-    if (number_in_variable(index) && number_in_variable(count))
-      return LaunchedShard{{*number_in_variable(index), *number_in_variable(count)}, number_in_variable(index_on_host)};
-  }
-  return std::nullopt;
+  if (const auto place = place_given_by_launcher())
+    return LaunchedShard{{place->index, place->count}, place->index_on_host};
+  const auto index = number_in_variable("SLURM_PROCID");
+  const auto count = number_in_variable("SLURM_NTASKS");
+  // An array's script is one process, however many tasks were reserved for it.
+  if (is_in_array || !index || !count) return std::nullopt;
+  return LaunchedShard{{*index, *count}, number_in_variable("SLURM_LOCALID")};
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 #include <list>
 
 #include "base/files.hpp"
+#include "base/launcher.hpp"
 #include "base/text.hpp"
 #include "base/worker_process.hpp"
 #include "coll/run/assignment.hpp"
@@ -14,28 +15,18 @@
 namespace gpuperf::coll {
 namespace {
 
-/// This process among those that the launcher started.
-struct LauncherPlace {
-  int index = 0;
-  int count = 1;
-  int index_on_host = 0;
+/// This process among those that the launcher started, in the type that MPI and NCCL count ranks in.
+struct StarterPlace {
+  int index;
+  int count;
+  int index_on_host;
 };
 
-LauncherPlace place_given_by_launcher() {
-  const auto number = [](const char* name) {
-    const char* text = std::getenv(name);
-    return text ? parse_number<int>(text) : std::nullopt;
-  };
-  // Slurm comes last, since its variables are also there when mpirun runs inside a job.
-  for (const auto& [index, count, index_on_host] :
-       {std::tuple("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_RANK"),
-        std::tuple("PMI_RANK", "PMI_SIZE", "MPI_LOCALRANKID"),
-        std::tuple("SLURM_PROCID", "SLURM_STEP_NUM_TASKS", "SLURM_LOCALID")}) {
-    if (number(index) && number(count) && number(index_on_host)) {
-      return {*number(index), *number(count), *number(index_on_host)};
-    }
-  }
-  return {};
+StarterPlace place_of_starter(const Assignment& assignment) {
+  const LauncherPlace place =
+      assignment.launcher.empty() ? LauncherPlace() : place_given_by_launcher().value_or(LauncherPlace());
+  return {static_cast<int>(place.index), static_cast<int>(place.count),
+          static_cast<int>(place.index_on_host.value_or(0))};
 }
 
 /// The ranks inherit it, so even variables that the loader reads take effect, and no launcher has to pass any on.
@@ -90,7 +81,7 @@ int run_starter(const WorkerCommand& worker, const std::filesystem::path& folder
     return EXIT_FAILURE;
   }
   const Assignment assignment = decode_assignment(read_bytes(mailbox.assignment()));
-  const LauncherPlace place = assignment.launcher.empty() ? LauncherPlace() : place_given_by_launcher();
+  const StarterPlace place = place_of_starter(assignment);
   const int each = assignment.ranks_per_starter;
   if (assignment.ranks != 0 && assignment.ranks != place.count * each) {
     send_signal(fmt::format("{}the launcher gives {} ranks where {} were asked for; make its options and --ranks agree",

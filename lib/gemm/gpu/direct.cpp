@@ -87,6 +87,23 @@ void propose_lanes(DirectKernel kernel, const Orientation& oriented, std::vector
   }
 }
 
+void propose_thread_tiles(const Orientation& oriented, std::vector<DirectKernel>& kernels) {
+  const int widest = 16 / oriented.element_size;
+  const int y_depth = oriented.y.k_major ? std::min(oriented.y.vector, 4) : 1;
+  const int depth = oriented.x.k_major ? oriented.x.vector : y_depth;
+  for (const int thread_x : {1, 2, 4, 8}) {
+    if (thread_x > std::max(widest, 4) || thread_x >= 2 * oriented.x.extent) break;
+    if (!oriented.x.k_major && thread_x < oriented.x.vector / 2) continue;
+    for (const int most_y : {1, 4, 8, 16}) {
+      if (most_y == 1 && oriented.y.extent > 4) continue;
+      const auto thread_y = static_cast<int>(std::clamp<std::int64_t>(oriented.y.extent, 1, most_y));
+      propose_lanes({.swap = oriented.swapped ? 1 : 0, .thread_x = thread_x, .thread_y = thread_y, .depth = depth},
+                    oriented, kernels);
+      if (most_y >= oriented.y.extent) break;
+    }
+  }
+}
+
 }  // namespace
 
 Obstacle obstacle(const DirectKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
@@ -139,16 +156,17 @@ double estimate_us(const DirectKernel& kernel, const Problem& problem, const Dev
   const double scattered = oriented.d_x_contiguous ? 1 : 6;
   const double storing = shape.sums * (0.5 + 2.5 * scattered / store_width) * shape.shuffled_lanes / kernel.lanes_k;
   const double x_run_bytes = (oriented.x.k_major ? kernel.lanes_k * kernel.depth : shape.tile_x) * size;
-  return estimate_us({.blocks = shape.blocks,
-                      .resident_blocks = resident_blocks(kernel.threads, shape.registers + 28, shape.shared_bytes, gpu),
-                      .trips = real(divide_rounding_up(problem.k, kernel.lanes_k * kernel.depth * kernel.unroll)),
-                      .busy_cycles_per_trip = warps * kernel.unroll * overlapped({instructions / 4, cache_cycles}),
-                      .waits_per_trip = 1,
-                      .serial_cycles_per_trip = instructions * kernel.unroll,
-                      .closing_cycles = warps * (shuffles + storing + 20) + 3 * shared_adds,
-                      .l2_bytes = real(shape.tiles) * real(problem.k) * size *
-                                  (shape.tile_x * std::max(1.0, 32 / x_run_bytes) + shape.tile_y / 2.0)},
-                     direct_costs, problem, gpu);
+  return estimate_us(
+      {.blocks = shape.blocks,
+       .resident_blocks = resident_blocks(kernel.threads, shape.registers + 28, shape.shared_bytes, gpu),
+       .trips = real(divide_rounding_up(problem.k, std::int64_t{kernel.lanes_k} * kernel.depth * kernel.unroll)),
+       .busy_cycles_per_trip = warps * kernel.unroll * overlapped({instructions / 4, cache_cycles}),
+       .waits_per_trip = 1,
+       .serial_cycles_per_trip = instructions * kernel.unroll,
+       .closing_cycles = warps * (shuffles + storing + 20) + 3 * shared_adds,
+       .l2_bytes = real(shape.tiles) * real(problem.k) * size *
+                   (shape.tile_x * std::max(1.0, 32 / x_run_bytes) + shape.tile_y / 2.0)},
+      direct_costs, problem, gpu);
 }
 
 std::vector<DirectKernel> propose_direct(const Problem& problem, const DeviceInfo& /*gpu*/) {
@@ -157,23 +175,8 @@ std::vector<DirectKernel> propose_direct(const Problem& problem, const DeviceInf
   std::vector<DirectKernel> kernels;
   if (std::min({problem.m, problem.n, problem.k}) > widest_skinny && flop_count(problem) > most_tiny_flops)
     return kernels;
-  for (const int swap : {0, 1}) {
-    if (swap == 1 && problem.m >= problem.n) continue;
-    const Orientation oriented(problem, swap != 0);
-    const int widest = 16 / oriented.element_size;
-    const int y_depth = oriented.y.k_major ? std::min(oriented.y.vector, 4) : 1;
-    const int depth = oriented.x.k_major ? oriented.x.vector : y_depth;
-    for (const int thread_x : {1, 2, 4, 8}) {
-      if (thread_x > std::max(widest, 4) || thread_x >= 2 * oriented.x.extent) break;
-      if (!oriented.x.k_major && thread_x < oriented.x.vector / 2) continue;
-      for (const int most_y : {1, 4, 8, 16}) {
-        if (most_y == 1 && oriented.y.extent > 4) continue;
-        const auto thread_y = static_cast<int>(std::clamp<std::int64_t>(oriented.y.extent, 1, most_y));
-        propose_lanes({.swap = swap, .thread_x = thread_x, .thread_y = thread_y, .depth = depth}, oriented, kernels);
-        if (most_y >= oriented.y.extent) break;
-      }
-    }
-  }
+  propose_thread_tiles(Orientation(problem, false), kernels);
+  if (problem.m < problem.n) propose_thread_tiles(Orientation(problem, true), kernels);
   return kernels;
 }
 

@@ -122,7 +122,7 @@ class HopperModel {
   double building_cycles() const {
     const auto of = [&](const OrientedOperand& operand, Feed feed, int stage_bytes) {
       const double elements =
-          feed == Feed::threads ? stage_bytes / real(kernels::group_threads * oriented_.element_size) : 0;
+          feed == Feed::threads ? stage_bytes / (real(kernels::group_threads) * oriented_.element_size) : 0;
       return elements * ((shape_.splits_f32 ? costs_.convert_cycles_per_element : 0) +
                          costs_.load_cycles_per_vector / operand.vector);
     };

@@ -64,7 +64,7 @@ Obstacle obstacle_in_schedule(const HopperKernel& kernel, const HopperShape& sha
                                 shape.cluster_tiles * 2 > shape.clusters || shape.steps < 2)) {
     return "a separate sum is for a few long tiles, not swapped, stored from registers";
   }
-  if (shape.cluster_tiles > max_blocks / (shape.cluster_blocks * 2 * shape.steps)) return "too many blocks";
+  if (shape.cluster_tiles > max_blocks / (2 * shape.steps * shape.cluster_blocks)) return "too many blocks";
   if (shape.x_records() * shape.x_bytes.record + shape.y_records() * shape.y_bytes.record > most_packed_bytes) {
     return "the packed operands need too much workspace";
   }

@@ -55,13 +55,14 @@ class HopperProposer {
  private:
   /// Small tiles are for filling the device or for narrow problems, and large ones need enough of D.
   bool is_sensible(int rows, int columns, std::int64_t tiles) const {
-    const bool is_narrow_problem = columns * 2 >= oriented_.y.extent;
-    if (tiles > 2 * gpu_.processor_count && rows * columns < 128 * 64 && !is_narrow_problem) return false;
-    if (tiles > 8 * gpu_.processor_count && steps_ > 8 && rows * columns < 128 * 96 && !is_narrow_problem) return false;
-    if (rows > 2 * kernels::group_rows && (columns < 64 || tiles * 3 < gpu_.processor_count)) return false;
+    const std::int64_t processors = gpu_.processor_count;
+    const bool is_narrow_problem = std::int64_t{columns} * 2 >= oriented_.y.extent;
+    if (tiles > 2 * processors && rows * columns < 128 * 64 && !is_narrow_problem) return false;
+    if (tiles > 8 * processors && steps_ > 8 && rows * columns < 128 * 96 && !is_narrow_problem) return false;
+    if (rows > 2 * kernels::group_rows && (columns < 64 || tiles * 3 < processors)) return false;
     const std::int64_t most_blocks =
         tiles * std::max({std::min<std::int64_t>(steps_ / 2, 8), steps_ / 8, std::int64_t{1}});
-    return rows * columns <= 64 * 16 || most_blocks * 3 >= gpu_.processor_count;
+    return rows * columns <= 64 * 16 || most_blocks * 3 >= processors;
   }
 
   void propose_schedules(HopperKernel kernel, std::int64_t tiles) {
@@ -106,7 +107,7 @@ class HopperProposer {
         kernel.feed_y = static_cast<int>(feed_y);
         const bool has_loaders = feed_x == Feed::threads || feed_y == Feed::threads;
         for (const int blocks_per_processor : {1, 2, 4}) {
-          if (blocks <= blocks_per_processor / 2 * gpu_.processor_count) break;
+          if (blocks <= std::int64_t{blocks_per_processor} / 2 * gpu_.processor_count) break;
           if (blocks_per_processor > 1 && kernel.teams > 1) break;
           kernel.blocks_per_processor = blocks_per_processor;
           propose_loaders(kernel, has_loaders, blocks);

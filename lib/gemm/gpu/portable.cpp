@@ -34,7 +34,7 @@ struct PortableShape {
     const int buffer_bytes =
         (staged(tile_x, oriented.x.k_major) + staged(tile_y, oriented.y.k_major)) * oriented.element_size;
     const std::int64_t team_bytes = kernel.lanes_k > 1 ? std::int64_t{tile_x} * tile_y * kernel.lanes_k * sum_bytes : 0;
-    shared_bytes = std::max<std::int64_t>(buffer_bytes * (1 + kernel.prefetch), team_bytes);
+    shared_bytes = std::max(std::int64_t{buffer_bytes} * (1 + kernel.prefetch), team_bytes);
   }
 
   Orientation oriented;

@@ -14,7 +14,7 @@ namespace gpuperf::gemm {
 namespace {
 
 constexpr std::string_view library_format = "gpuperf-gemmlib";
-constexpr int library_version = 2;
+constexpr int library_version = 1;
 constexpr float ratio_unit = 1000;
 
 /// Of what the file says and not of its bytes, so that line ends and indentation are free.
@@ -88,16 +88,6 @@ std::string entry_line(const LibraryTable& table, const TableEntry& entry) {
   return line;
 }
 
-/// Version 1 has an object for each entry, and no checksum.
-std::string line_of_version_1(JsonValue entry) {
-  const auto vendor_us = entry.find("vendor_us");
-  std::string line = fmt::format("{} {} {} {}:{}", entry["problem"].string(), entry["us"].number(),
-                                 vendor_us ? vendor_us->number() : 0, entry["kernel"].integer(), ratio_unit);
-  for (const JsonValue other : entry["runners_up"])
-    line += fmt::format(" {}:{:.0f}", other["kernel"].integer(), other["ratio"].number() * ratio_unit);
-  return line;
-}
-
 }  // namespace
 
 std::uint32_t TableBuilder::number_of(const Kernel& kernel) {
@@ -132,7 +122,7 @@ LibraryTable parse_table(std::string text, const std::string& file) {
   const JsonDocument document(std::move(text), file);
   const JsonValue root = document.root();
   require_format(root, library_format, library_version);
-  const bool is_version_1 = root["version"].integer() == 1;
+
   LibraryTable table{.device = read_device(root["device"])};
   LibraryChecksum checksum(table.device);
   for (const JsonValue name : root["kernels"].list()) {
@@ -146,8 +136,7 @@ LibraryTable parse_table(std::string text, const std::string& file) {
   table.entries.reserve(root["entries"].list().size());
   table.timed.reserve(text_bytes / usual_bytes_per_timing);
   for (const JsonValue entry : root["entries"]) {
-    const std::string converted = is_version_1 ? line_of_version_1(entry) : "";
-    const std::string_view line = is_version_1 ? converted : entry.string();
+    const std::string_view line = entry.string();
     checksum.add(line);
     try {
       add_entry_line(line, table);
@@ -162,7 +151,7 @@ LibraryTable parse_table(std::string text, const std::string& file) {
                      shard["count"].integer<std::uint16_t>(), shard["untuned"].integer<std::size_t>()}));
     }
   }
-  if (!is_version_1 && root["checksum"].string() != checksum.finish())
+  if (root["checksum"].string() != checksum.finish())
     root["checksum"].fail("the library is damaged: its content does not match its checksum; copy or tune it again");
   return table;
 }

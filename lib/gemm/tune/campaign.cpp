@@ -68,7 +68,7 @@ Measurement measurement_without_record(const search::TaskResult& result, const P
 }
 
 LibraryEntry library_entry(const Measurement& measurement) {
-  constexpr std::size_t runners_up_kept = 8;
+  constexpr std::size_t runners_up_kept = 32;
   LibraryEntry entry{.problem = measurement.problem,
                      .kernel = *parse_kernel(measurement.kernel),
                      .us = measurement.timing.median_us()};

@@ -1,6 +1,8 @@
 #include "gemm/tune/report.hpp"
 
 #include <fmt/format.h>
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/transform.hpp>
 
 #include <algorithm>
 #include <map>
@@ -30,9 +32,7 @@ std::string vendor_of(std::span<const Measurement> measurements) {
 }
 
 std::vector<results::Column> columns_of_problems(std::span<const Measurement> measurements) {
-  std::vector<Problem> problems(measurements.size());
-  std::ranges::transform(measurements, problems.begin(), &Measurement::problem);
-  return problem_columns(problems);
+  return problem_columns(measurements | ranges::views::transform(&Measurement::problem) | ranges::to_vector);
 }
 
 template <class Value>
@@ -51,6 +51,7 @@ std::vector<std::string> speed_summary(const Workload& workload, std::span<const
     vendor_total_us += static_cast<double>(workload.entries[i].calls) * measurements[i].vendor_timing->median_us();
   }
   std::vector<std::string> lines;
+  lines.reserve(speedups.size() + 1);
   const std::string vendor = vendor_of(measurements);
   for (const auto& [type, ratios] : speedups) {
     lines.push_back(

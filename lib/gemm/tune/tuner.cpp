@@ -1,5 +1,8 @@
 #include "gemm/tune/tuner.hpp"
 
+#include <range/v3/range/conversion.hpp>
+#include <range/v3/view/transform.hpp>
+
 #include <algorithm>
 #include <cmath>
 
@@ -116,8 +119,8 @@ class Search {
     if (field.size() == 1 || Seconds(Clock::now() - started_) + 2 * duration > attempt_.time_allowed)
       return field.front();
     attempt_.announce("", duration);
-    std::vector<const Runnable*> rivals(field.size());
-    std::ranges::transform(field, rivals.begin(), [](const Entrant* entrant) { return entrant->runnable.get(); });
+    const auto runnable_of = [](const Entrant* entrant) -> const Runnable* { return entrant->runnable.get(); };
+    const auto rivals = field | ranges::views::transform(runnable_of) | ranges::to_vector;
     const auto timings = TimedOperands(referee_.testbed(), problem_, leader_us, race_sample_us)
                              .time(rivals, leader_us, race_sample_us, race_rule);
     return field[std::ranges::min_element(timings, {}, &measure::Timing::median_us) - timings.begin()];
