@@ -24,6 +24,12 @@ void check_refused(const CommandResult& result, const std::string& cause) {
 
 }  // namespace
 
+TEST_CASE("a library of format version 1 opens whole") {
+  const auto listed = run_gpuperf({"gemm-select", "golden/gemm-select/version-1.gemmlib", "--all", "--format", "csv"});
+  CHECK(listed.status == 0);
+  check_golden("gemm-select/version-1.csv", listed.out);
+}
+
 TEST_CASE("gemm-select runs what missed, and finds it once it is tuned") {
   const ScratchDir folder;
   const auto missed = gemm_select(

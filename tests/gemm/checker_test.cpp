@@ -83,12 +83,13 @@ TEST_CASE("the checker catches planted faults") {
 
   SECTION("but passes the kernel without them") {
     for (const auto kind : {gemm::DataKind::whole_numbers, gemm::DataKind::signed_random, gemm::DataKind::hostile}) {
-      CHECK(planter.failure_of(right, kind) == "");
+      CHECK_THAT(planter.failure_of(right, kind), Catch::Matchers::Equals(""));
     }
   }
   SECTION("a wrong edge tile") {
-    CHECK_THAT(damaged_at(problem.d.stride + 69 * 140 + 128, 5, [](auto values) { std::ranges::reverse(values); }),
-               contains("the last at row 132, column 69"));
+    CHECK_THAT(
+        damaged_at(problem.d.stride + 69 * problem.d.ld + 128, 5, [](auto values) { std::ranges::reverse(values); }),
+        contains("the last at row 132, column 69"));
   }
   SECTION("a tile in the wrong place") {
     CHECK_THAT(damaged_at(0, 128, [](auto values) { std::ranges::rotate(values, values.begin() + 64); }),
@@ -144,7 +145,7 @@ TEST_CASE("the checker and the CPU family agree on every kind of layout") {
       INFO(gemm::to_string(problem) << " on " << gemm::name_of(kind) << " data");
       gemm::Checker checker(referee.testbed(), problem, kind);
       const gemm::Kernel kernel = gemm::candidates(problem, referee.info(), gemm::Math::automatic).front();
-      CHECK(checker.check(*referee.prepare(kernel, checker.problem())).failure == "");
+      CHECK_THAT(checker.check(*referee.prepare(kernel, checker.problem())).failure, Catch::Matchers::Equals(""));
     }
   }
 }

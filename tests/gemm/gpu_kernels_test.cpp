@@ -30,7 +30,7 @@ void check_cases(std::span<const KernelCase> cases, const DeviceInfo& gpu, std::
       if (kind == DataKind::hostile && problem.type != gemm::Type::sgemm) continue;
       INFO(gemm::to_string(problem) << " " << gemm::name_of(kernel) << " on " << gemm::name_of(kind) << " data");
       gemm::Checker checker(referee.testbed(), problem, kind);
-      CHECK(checker.check(*referee.prepare(kernel, checker.problem())).failure == "");
+      CHECK_THAT(checker.check(*referee.prepare(kernel, checker.problem())).failure, Catch::Matchers::Equals(""));
     }
   }
 }
