@@ -76,27 +76,12 @@ coll::Study measured_study(const CollSweepFlags& flags) {
   return coll::run_sweep(request, progress);
 }
 
-void check_sweep_paths(const CollSweepFlags& flags) {
-  check_output_paths(flags.output);
-  if (!flags.out.empty()) require_writable(flags.out);
-  std::vector<std::filesystem::path> taken = flags.from;
-  taken.emplace_back(flags.preset);
-  for (const auto& output : {flags.output.results, flags.output.report, flags.out}) {
-    if (output.empty()) continue;
-    for (const auto& other : taken) {
-      if (other.empty() || weakly_canonical(absolute(other)) != weakly_canonical(absolute(output))) continue;
-      throw InputError(output.string(), 0, "is also an input or another output; give each its own file");
-    }
-    taken.push_back(output);
-  }
-}
-
 ExitStatus run_coll_sweep(const CollSweepFlags& flags) {
   if (flags.dry_run) {
     print_table(flags.output, coll::list_cases(sweep_request(flags)));
     return ExitStatus::done;
   }
-  check_sweep_paths(flags);
+  check_output_paths(flags.output, {flags.from, flags.preset, {{"--out", flags.out}}});
   const coll::Study study = flags.from.empty() ? measured_study(flags) : study_from_files(flags);
   const std::optional<coll::Advice> advice = coll::advise(study);
   const bool has_rules = advice && !advice->rules.empty();
@@ -171,7 +156,7 @@ Action define_coll_sweep(CLI::App& command) {
   command.add_option("--out", flags->out, "Write the best setting for each size as a rule file")->type_name("RULES");
   CLI::Option* dry_run = command.add_flag("--dry-run", flags->dry_run, "List the cases without a device");
   command.add_option("--from", flags->from, "Report on earlier results, a CSV of measurements or nccl-tests logs")
-      ->type_name("FILE")
+      ->type_name("FILE...")
       ->excludes(launcher, dry_run);
   command
       .add_option("--timeout", flags->timeout, "Ranks count as hung after this long without progress (default: 60s)")

@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "base/preset.hpp"
 #include "base/units.hpp"
+#include "choice_flag.hpp"
 #include "console.hpp"
 #include "gpuperf/error.hpp"
 #include "output.hpp"
@@ -57,12 +58,6 @@ std::vector<std::filesystem::path> compare_inputs(const CompareFlags& flags) {
   }
   auto inputs = by_flags ? flags.ref : flags.files;
   inputs.insert(inputs.end(), flags.cmp.begin(), flags.cmp.end());
-  for (const auto& output : {flags.output.results, flags.output.report, flags.junit}) {
-    std::error_code absent;
-    if (std::ranges::any_of(inputs, [&](auto& input) { return std::filesystem::equivalent(input, output, absent); })) {
-      throw InputError(output.string(), 0, "is an input too, and would be overwritten; name another file");
-    }
-  }
   return inputs;
 }
 
@@ -95,8 +90,7 @@ ExitStatus run_compare(const CompareFlags& flags) {
   results::StatusFilter listed;
   for (const std::string& name : flags.statuses) listed.push_back(results::parse_status(name));
   const auto inputs = compare_inputs(flags);
-  check_output_paths(flags.output);
-  if (!flags.junit.empty()) require_writable(flags.junit);
+  check_output_paths(flags.output, {inputs, flags.preset, {{"--junit", flags.junit}}});
   const auto runs = read_compared_runs(inputs);
   if (flags.self_check) return run_self_check(flags.output, runs, settings);
 
@@ -121,8 +115,8 @@ Action define_compare(CLI::App& command) {
   auto flags = std::make_shared<CompareFlags>();
   command.description("Judge runs against a reference; status 1 if a case is slower or starts failing");
   command.add_option("FILE", flags->files, "REF CMP, or one comparison TABLE")->type_name("");
-  command.add_option("--ref", flags->ref, "Runs of the reference")->type_name("FILE");
-  command.add_option("--cmp", flags->cmp, "Runs of the code under test")->type_name("FILE");
+  command.add_option("--ref", flags->ref, "Runs of the reference")->type_name("FILE...");
+  command.add_option("--cmp", flags->cmp, "Runs of the code under test")->type_name("FILE...");
   auto* self_check = command.add_flag("--self-check", flags->self_check,
                                       "The files are runs of unchanged code: report the smallest change detectable");
   command.add_option("--threshold", flags->threshold, "The smallest change that matters (1%; any for an exact metric)")
@@ -130,9 +124,8 @@ Action define_compare(CLI::App& command) {
   command.add_option("--variation", flags->variation, "The standard deviation between processes, if you know it")
       ->type_name("PERCENT");
   command.add_option("--metric", flags->metric, "The metric to judge (each case's first)")->type_name("NAME");
-  command.add_option("--rule", flags->rule, "nvbench gives the verdicts and table of NVBench's legacy script")
-      ->transform(CLI::IsMember({"standard", "nvbench"}, CLI::ignore_case).description(""))
-      ->type_name("standard|nvbench");
+  add_choice_flag(command, "--rule", flags->rule, {"standard", "nvbench"},
+                  "nvbench gives the verdicts and table of NVBench's legacy script");
   command.add_option("--preset", flags->preset, preset_flag_help("compare"))->type_name("NAME|FILE");
   command.add_option("--benchmark", flags->benchmarks, "Judge only benchmarks that match; may be repeated")
       ->type_name("PATTERN")

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
 #include <cstring>
 
@@ -16,7 +17,12 @@ namespace gpuperf::cmd {
 void print(std::string_view text) {
   show_status("");
   if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw MachineError(fmt::format("cannot write to standard output: {}", std::strerror(errno)));
+    const int error = errno;
+    if (error == EPIPE) {  // Whoever started us ignores SIGPIPE, as systemd and many CI runners do.
+      std::signal(SIGPIPE, SIG_DFL);
+      std::raise(SIGPIPE);
+    }
+    throw MachineError(fmt::format("cannot write to standard output: {}", std::strerror(error)));
   }
 }
 

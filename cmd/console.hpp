@@ -4,7 +4,7 @@
 
 namespace gpuperf::cmd {
 
-/// Writes to standard output. A failed write throws MachineError.
+/// Writes to standard output. A closed pipe ends the process quietly; any other failed write throws MachineError.
 void print(std::string_view text);
 
 /// A line, or several, on standard error. Other control characters become blanks, as messages quote users' text.

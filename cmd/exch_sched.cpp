@@ -8,6 +8,7 @@
 #include "base/parallel.hpp"
 #include "base/preset.hpp"
 #include "base/text.hpp"
+#include "choice_flag.hpp"
 #include "console.hpp"
 #include "exch/activity.hpp"
 #include "exch/log.hpp"
@@ -58,22 +59,6 @@ exch::RunRequest exch_request(const ExchFlags& flags) {
         static_cast<exch::Effort>(std::ranges::find(exch_effort_names, flags.effort) - exch_effort_names.begin());
   }
   return request;
-}
-
-void check_exch_paths(const ExchFlags& flags) {
-  check_output_paths(flags.output);
-  std::vector<std::filesystem::path> taken;
-  for (const auto* path :
-       {&flags.snapshot, &flags.verify, &flags.out, &flags.trace, &flags.output.results, &flags.output.report}) {
-    if (path->empty()) continue;
-    std::error_code unresolved;
-    const auto place = std::filesystem::weakly_canonical(std::filesystem::absolute(*path), unresolved);
-    if (!unresolved && std::ranges::count(taken, place) > 0) {
-      throw InputError(path->string(), 0, "named twice; give each input and output its own file");
-    }
-    taken.push_back(place);
-    if (path == &flags.out || path == &flags.trace) require_writable(*path);
-  }
 }
 
 exch::Snapshot selected_snapshot(const ExchFlags& flags) {
@@ -131,7 +116,8 @@ ExitStatus run_exch_sched(const ExchFlags& flags) {
   ConsoleProgress progress;
   exch::RunRequest request = exch_request(flags);
   request.progress = &progress;
-  check_exch_paths(flags);
+  check_output_paths(flags.output,
+                     {{flags.snapshot, flags.verify}, flags.preset, {{"--out", flags.out}, {"--trace", flags.trace}}});
   const exch::Snapshot snapshot = selected_snapshot(flags);
   auto programs = flags.verify.empty() ? std::nullopt : std::optional(programs_to_verify(flags, snapshot));
   const auto start = std::chrono::steady_clock::now();
@@ -177,11 +163,8 @@ Action define_exch_sched(CLI::App& command) {
       ->type_name("ID");
   command.add_option("--preset", flags->preset, preset_flag_help("exch-sched"))->type_name("NAME|FILE");
   auto* effort =
-      command.add_option("--effort", flags->effort, "More gives shorter schedules, later")
-          ->transform(CLI::IsMember(std::vector<std::string>(exch_effort_names.begin(), exch_effort_names.end()),
-                                    CLI::ignore_case)
-                          .description(""))
-          ->type_name("low|default|high");
+      add_choice_flag(command, "--effort", flags->effort, {exch_effort_names.begin(), exch_effort_names.end()},
+                      "More gives shorter schedules, later");
   auto* warmup = command.add_option("--warmup", flags->warmup, "Untimed runs of each phase (default 0)")
                      ->check(count(0, exch_max_runs))
                      ->type_name("N");

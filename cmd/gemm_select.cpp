@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/preset.hpp"
+#include "choice_flag.hpp"
 #include "console.hpp"
 #include "device_flag.hpp"
 #include "gemm/input/workload.hpp"
@@ -108,7 +109,9 @@ ExitStatus answer_from_libraries(const GemmSelectFlags& flags, const gemm::Selec
 ExitStatus run_gemm_select(const GemmSelectFlags& flags) {
   if (!flags.run && !(flags.output.results.empty() && flags.output.report.empty()))
     throw InputError("--results and --report save measurements, so they need --run");
-  check_output_paths(flags.output);
+  NamedFiles named{flags.libraries, flags.preset, {{"--misses", flags.misses}}};
+  named.inputs.insert(named.inputs.end(), flags.inputs.begin(), flags.inputs.end());
+  check_output_paths(flags.output, std::move(named));
   std::vector<gemm::Problem> problems = problems_to_select(flags);
   std::vector<gemm::LibraryText> files = gemm::read_libraries(flags.libraries);
   if (std::ranges::any_of(files, is_tensile_logic)) return answer_as_tensile(flags, files, problems);
@@ -145,8 +148,7 @@ Action define_gemm_select(CLI::App& command) {
   command.add_option("--preset", flags->preset, preset_flag_help("gemm-tune"))->type_name("NAME|FILE");
   command.add_flag("--all", flags->all, "Every problem that the libraries have");
   add_device_flag(command, flags->device);
-  command.add_option("--math", flags->math, "With ieee, sgemm uses plain f32 arithmetic only")
-      ->check(CLI::IsMember({"auto", "ieee"}));
+  add_choice_flag(command, "--math", flags->math, {"auto", "ieee"}, "With ieee, sgemm uses plain f32 arithmetic only");
   command.add_option("--kernel", flags->kernel, "Use this kernel, whatever the libraries say")->type_name("NAME");
   command.add_flag("--explain", flags->explain, "Show the runners-up, and why others were ruled out");
   command.add_flag("--run", flags->run, "Check each choice, and time it beside the vendor's");

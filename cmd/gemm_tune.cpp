@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 
-#include <map>
-
 #include "base/files.hpp"
 #include "base/preset.hpp"
 #include "base/text.hpp"
+#include "choice_flag.hpp"
 #include "console.hpp"
 #include "device/device_facts.hpp"
 #include "device_flag.hpp"
@@ -62,24 +61,6 @@ GemmTuneFlags with_preset_settings(GemmTuneFlags flags) {
   if (preset.find("candidates") && !flags.candidates)
     flags.candidates = preset.at("candidates").as_integer(1, most_gemm_candidates);
   return flags;
-}
-
-/// One file under two roles would lose what it held.
-void require_distinct_files(const GemmTuneFlags& flags) {
-  std::map<std::filesystem::path, std::string_view> roles;
-  std::error_code ignored;
-  const auto resolved = [&](const std::filesystem::path& path) { return weakly_canonical(absolute(path), ignored); };
-  for (const std::filesystem::path& input : flags.inputs) {
-    if (!input.empty()) roles.emplace(resolved(input), "an input");
-  }
-  for (const auto& [flag, path] : {std::pair("--out", flags.out),
-                                   {"--trials", flags.trials},
-                                   {"--results", flags.output.results},
-                                   {"--report", flags.output.report}}) {
-    if (path.empty() || is_other(status(path, ignored))) continue;
-    if (const auto [found, is_new] = roles.emplace(resolved(path), flag); !is_new)
-      throw InputError(path.string(), 0, fmt::format("is both {} and {}; give each its own file", found->second, flag));
-  }
 }
 
 gemm::Workload workload_to_tune(const GemmTuneFlags& flags) {
@@ -154,8 +135,6 @@ ExitStatus report_fit(const GemmTuneFlags& flags, const gemm::Workload& workload
 
 ExitStatus tune_and_report(const GemmTuneFlags& flags, const gemm::Workload& workload,
                            const gemm::TuningRequest& request) {
-  check_output_paths(flags.output);
-  if (!flags.trials.empty()) require_writable(flags.trials);
   const DeviceInfo& device = request.devices.front();
   exit_on_interrupt("\ngpuperf: interrupted; the same command goes on from here\n");
   ConsoleProgress progress("Bound it with --budget, as in --budget 10m. It can be interrupted and resumed.");
@@ -199,7 +178,7 @@ ExitStatus run_gemm_tune(GemmTuneFlags flags) {
   for (std::filesystem::path* path : {&flags.out, &flags.trials, &flags.output.results, &flags.output.report}) {
     if (flags.shard == "auto" && !path->empty()) *path = search::shard_path(*path, place.shard);
   }
-  require_distinct_files(flags);
+  check_output_paths(flags.output, {flags.inputs, flags.preset, {{"--out", flags.out}, {"--trials", flags.trials}}});
   request.devices = devices_of_process(flags.device, place.index_on_host);
   request.library =
       flags.out.empty() ? gemm::default_library_path(workload, request.devices.front(), request.search) : flags.out;
@@ -224,15 +203,15 @@ Action define_gemm_tune(CLI::App& command) {
   command
       .add_option("--budget", flags->budget, "Stop after about this long, as in 10m; the heaviest problems go first")
       ->type_name("TIME");
-  command.add_option("--space", flags->space, "Search our own kernels, or only a Tensile config's solutions")
-      ->check(CLI::IsMember({"auto", "config"}));
-  command.add_option("--math", flags->math, "With ieee, sgemm uses plain f32 arithmetic only")
-      ->check(CLI::IsMember({"auto", "ieee"}));
+  add_choice_flag(command, "--space", flags->space, {"auto", "config"},
+                  "Search our own kernels, or only a Tensile config's solutions");
+  add_choice_flag(command, "--math", flags->math, {"auto", "ieee"}, "With ieee, sgemm uses plain f32 arithmetic only");
   command
       .add_option("--candidates", flags->candidates,
                   fmt::format("How many of the cost model's best to time first (default {})",
                               gemm::SearchSettings().candidates))
-      ->check(CLI::Range(std::int64_t{1}, most_gemm_candidates));
+      ->check(CLI::Range(std::int64_t{1}, most_gemm_candidates).description(""))
+      ->type_name("N");
   command.add_option("--patience", flags->patience, "Stop a candidate that overruns by this long (default 20s)")
       ->type_name("TIME");
   auto* shard = command.add_option("--shard", flags->shard, "Tune one part, from 0; auto asks Slurm or mpirun which")
@@ -243,10 +222,13 @@ Action define_gemm_tune(CLI::App& command) {
           ->excludes(out);
   command.add_option("--trials", flags->trials, "Also save every candidate's timing, as CSV")->type_name("FILE");
   auto* dry_run = command.add_flag("--dry-run", flags->dry_run, "List the problems without a device");
-  command.add_flag("--merge", flags->merge, "Join the libraries named, or the shards of --out, into --out")
-      ->needs(out)
-      ->excludes(preset, shard, architecture, dry_run);
+  auto* merge =
+      command.add_flag("--merge", flags->merge, "Join the libraries named, or the shards of --out, into --out")
+          ->needs(out)
+          ->excludes(preset, shard, architecture, dry_run);
   add_output_flags(command, flags->output);
+  for (CLI::Option* measures_nothing : {merge, architecture})
+    measures_nothing->excludes("--results", "--report", "--trials");
   return [flags] { return run_gemm_tune(with_preset_settings(*flags)); };
 }
 

@@ -3,6 +3,7 @@
 #include <map>
 #include <new>
 
+#include "base/text.hpp"
 #include "console.hpp"
 #include "gpuperf/error.hpp"
 #include "subcommands.hpp"
@@ -10,8 +11,33 @@
 namespace gpuperf::cmd {
 namespace {
 
+/// Shows a flag with its value alone. The flags that it needs or excludes would bury it, and an error names them.
+class PlainHelp : public CLI::Formatter {
+ public:
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_items_expected_max() == 0 ? "" : " " + option->get_type_name();
+  }
+};
+
+/// The flag or subcommand nearest to the first word that was not understood, if one is near.
+std::string usage_remedy(const CLI::App& app) {
+  const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+  std::vector<std::string> known;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
+  }
+  for (const CLI::App* subcommand : command.get_subcommands({})) known.push_back(subcommand->get_name());
+  if (const std::vector<std::string> unknown = command.remaining(); !unknown.empty()) {
+    const std::vector<std::string_view> names(known.begin(), known.end());
+    std::string remedy = suggest_name(split(unknown.front(), '=').front(), names);
+    if (remedy.ends_with('?')) return remedy;
+  }
+  return "see --help";
+}
+
 ExitStatus run_command_line(int argc, char** argv) {
   CLI::App app("Tunes, benchmarks and compares accelerator code.", "gpuperf");
+  app.formatter(std::make_shared<PlainHelp>());
   app.set_version_flag("--version", "gpuperf " GPUPERF_VERSION);
   app.require_subcommand(0, 1);
   std::map<const CLI::App*, Action> actions;
@@ -35,6 +61,8 @@ ExitStatus run_command_line(int argc, char** argv) {
     app.exit(request, text);
     print(text.str());
     return ExitStatus::done;
+  } catch (const CLI::ExtrasError& error) {
+    throw InputError(fmt::format("{}; {}", error.what(), usage_remedy(app)));
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }

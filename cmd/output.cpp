@@ -1,5 +1,7 @@
 #include "output.hpp"
 
+#include <fmt/format.h>
+
 #include <map>
 
 #include "base/files.hpp"
@@ -26,12 +28,21 @@ void add_output_flags(CLI::App& command, OutputFlags& flags) {
   command.add_option("--report", flags.report, "Also write a page with tables and plots")->type_name("FILE.html");
 }
 
-void check_output_paths(const OutputFlags& flags) {
-  if (!flags.results.empty()) require_writable(flags.results);
-  if (flags.report.empty()) return;
-  require_writable(flags.report);
-  if (flags.report.lexically_normal() == flags.results.lexically_normal()) {
-    throw InputError(flags.report.string(), 0, "named by both --results and --report; give each its own file");
+void check_output_paths(const OutputFlags& flags, NamedFiles files) {
+  if (files.preset.has_extension()) files.inputs.push_back(files.preset);  // a built-in name has none
+  files.outputs.insert(files.outputs.end(), {{"--results", flags.results}, {"--report", flags.report}});
+  std::error_code ignored;
+  const auto resolved = [&](const std::filesystem::path& path) { return weakly_canonical(absolute(path), ignored); };
+  std::map<std::filesystem::path, std::string_view> roles;
+  for (const std::filesystem::path& input : files.inputs) {
+    if (!input.empty()) roles.emplace(resolved(input), "an input");
+  }
+  for (const auto& [flag, path] : files.outputs) {
+    if (path.empty()) continue;
+    require_writable(path);
+    if (is_other(status(path, ignored))) continue;  // as /dev/null, which holds nothing to lose
+    if (const auto [found, is_new] = roles.emplace(resolved(path), flag); !is_new)
+      throw InputError(path.string(), 0, fmt::format("is both {} and {}; give each its own file", found->second, flag));
   }
 }
 

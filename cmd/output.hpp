@@ -3,13 +3,14 @@
 // The flags --format, --results and --report, which mean the same in every subcommand:
 //
 //   add_output_flags(command, flags->output);   when defining it
-//   check_output_paths(flags->output);          before the work
+//   check_output_paths(flags->output, files);   before the work
 //   emit(flags->output, table, run);            after it
 
 #include <filesystem>
 #include <functional>
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "results/model.hpp"
 #include "results/page.hpp"
@@ -33,8 +34,16 @@ void add_output_flags(CLI::App& command, OutputFlags& flags);
 /// Only --format, for a subcommand that measures nothing.
 void add_format_flag(CLI::App& command, OutputFlags& flags);
 
-/// Throws if a file that was asked for could not be written, so that a long run fails before it starts.
-void check_output_paths(const OutputFlags& flags);
+/// The files that a command names beside --results and --report. Empty paths stand for flags that were not given.
+struct NamedFiles {
+  std::vector<std::filesystem::path> inputs;
+  std::filesystem::path preset;
+  std::vector<std::pair<std::string_view, std::filesystem::path>> outputs;  ///< Each with its flag.
+};
+
+/// Throws if an output could not be written, or would replace an input or another output, so that nothing is lost and
+/// a long run fails before it starts.
+void check_output_paths(const OutputFlags& flags, NamedFiles files);
 
 /// Writes the result file and the report, if they were asked for.
 void save_outputs(const OutputFlags& flags, std::span<const results::Table> tables, const results::Run& run,

@@ -2,6 +2,8 @@
 
 #include "base/files.hpp"
 #include "base/preset.hpp"
+#include "base/text.hpp"
+#include "choice_flag.hpp"
 #include "console.hpp"
 #include "device/compile_cache.hpp"
 #include "device_flag.hpp"
@@ -63,7 +65,6 @@ std::filesystem::path default_sort_tuning(const DeviceInfo& device) {
 }
 
 ExitStatus run_sort_tuning(const SortBenchFlags& flags, const DeviceInfo& device) {
-  if (!flags.trials.empty()) require_writable(flags.trials);
   const sort::TuneRequest request{.target = flags.tune == "cub" ? sort::Target::cub : sort::Target::ours,
                                   .cases = sort_cases(flags, false),
                                   .device = device,
@@ -86,12 +87,14 @@ ExitStatus run_sort_tuning(const SortBenchFlags& flags, const DeviceInfo& device
 }
 
 ExitStatus run_sort_bench(const SortBenchFlags& flags, bool tunes) {
-  const std::vector<sort::SortCase> cases = sort_cases(flags, flags.device == "cpu");
+  const std::vector<sort::SortCase> cases = sort_cases(flags, equal_ignoring_case(flags.device, "cpu"));
   if (flags.dry_run) {
     print_table(flags.output, sort::case_table(cases));
     return ExitStatus::done;
   }
-  check_output_paths(flags.output);
+  check_output_paths(flags.output, {{flags.matrix.keys_file, flags.tuning},
+                                    flags.matrix.preset,
+                                    {{"--out", flags.out}, {"--trials", flags.trials}}});
   const DeviceInfo device = chosen_device(flags.device);
   return tunes ? run_sort_tuning(flags, device) : run_sort_benchmark(flags, device);
 }
@@ -115,12 +118,11 @@ Action define_sort_bench(CLI::App& command) {
                    ->type_name("DIR");
   command.add_flag("--no-vendor", flags->no_vendor, "Leave out the peer")->excludes(cccl);
   command.add_flag("--dry-run", flags->dry_run, "List the cases without a device");
-  auto* tune =
-      command
-          .add_option("--tune", flags->tune, "Search the policies of our sort, or with 'cub' those of CUB's onesweep")
-          ->expected(0, 1)
-          ->default_str("gpuperf")
-          ->check(CLI::IsMember({"gpuperf", "cub"}));
+  auto* tune = add_choice_flag(command, "--tune", flags->tune, {"gpuperf", "cub"},
+                               "Search the policies of our sort, or with 'cub' those of CUB's onesweep")
+                   ->expected(0, 1)
+                   ->default_str("gpuperf")
+                   ->type_name("[gpuperf|cub]");
   command.add_option("--out", flags->out, "The tuning to write or add to (default: one in the cache)")
       ->type_name("TUNING")
       ->needs(tune);

@@ -82,7 +82,7 @@ TEST_CASE("exch-sched verifies the rows that it wrote, and names what a changed 
       {examples, "--verify", dir.write("new.json", replaced(read_text(rows), R"("version": 1)", R"("version": 2)"))},
       "version 2 is newer");
   check_refused({examples, "--verify", dir.write("none.json", R"({"phases": []})")}, "has no rows for phase 0");
-  check_refused({examples, "--verify", examples}, "named twice");
+  check_refused({examples, "--verify", examples}, "is a snapshot, not a file of rows");
 }
 
 TEST_CASE("exch-sched reads schemas 2, 3 and 4 alike") {
@@ -152,7 +152,7 @@ TEST_CASE("exch-sched refuses a bad snapshot or request") {
   check_refused({examples, "--dump-tile", "1472"}, "tiles 0 to 1471");
   check_refused({examples, "--preset", dir.write("p.toml", "efort = 'high'")}, "did you mean 'effort'");
   const std::string input = dir.write("s.json", snapshot_with(sound));
-  check_refused({input, "--out", input}, "named twice");
+  check_refused({input, "--out", input}, "is both an input and --out");
   CHECK(read_text(input) == snapshot_with(sound));
 }
 

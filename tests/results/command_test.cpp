@@ -35,7 +35,7 @@ TEST_CASE("compare writes JUnit, a report and results that it reads again") {
   CHECK_THAT(read_text(stem + ".html"), test::contains("Samples of the first cases") && test::contains("&lt;int&gt;"));
   CHECK(test::run_gpuperf({"compare", stem + ".json", "golden/compare/cmp.json"}).status == 0);
   CHECK_THAT(test::run_gpuperf({"compare", stem + ".json", stem + ".json", "--report", stem + ".json"}).err,
-             test::contains("would be overwritten"));
+             test::contains("is both an input and"));
 }
 
 TEST_CASE("filters narrow the gate, and --status only the listing") {
