@@ -51,6 +51,7 @@ ExitStatus run_command_line(int argc, char** argv) {
   add("coll-sweep", define_coll_sweep);
   add("exch-sched", define_exch_sched);
   add("compare", define_compare);
+  add("presets", define_presets);
   add("info", define_info);
   add("worker", define_worker);
 

@@ -24,6 +24,7 @@ Action define_sort_bench(CLI::App& command);
 Action define_coll_sweep(CLI::App& command);
 Action define_exch_sched(CLI::App& command);
 Action define_compare(CLI::App& command);
+Action define_presets(CLI::App& command);
 Action define_info(CLI::App& command);
 Action define_worker(CLI::App& command);
 

@@ -30,6 +30,9 @@ gpuperf - tune, benchmark and compare accelerator code
 *compare*
 	Judge benchmark runs against a reference.
 
+*presets*
+	List the built-in presets, or print one.
+
 *info*
 	Show the devices, the vendor libraries and the cache.
 
@@ -39,7 +42,8 @@ Wherever they make sense, these mean the same in every subcommand.
 
 *--preset* _NAME_|_FILE_
 	A built-in preset or a TOML file. Flags override it. Its key *extends* names
-	another to start from, and an unknown key is an error.
+	another to start from, and an unknown key is an error. See
+	*gpuperf-presets*(1).
 
 *--device* *cpu*|*cuda*[:_N_]|*hip*[:_N_]
 	The default is the first GPU, else the CPU.
@@ -60,7 +64,8 @@ Wherever they make sense, these mean the same in every subcommand.
 *--dry-run*
 	List the cases without a device.
 
-Any input may be gzipped, and may hold up to 1 GiB once expanded.
+Any input may be gzipped, and may hold up to 1 GiB once expanded. An output
+that would replace an input or another output is refused before any work.
 
 # EXIT STATUS
 
@@ -78,6 +83,9 @@ Any input may be gzipped, and may hold up to 1 GiB once expanded.
 
 *130*
 	Interrupted.
+
+Output into a closed pipe ends gpuperf quietly by SIGPIPE, after the files that
+were asked for are saved.
 
 # ENVIRONMENT
 
@@ -100,4 +108,4 @@ gpuperf gemm-select quick.gemmlib --problem sgemm,NT,512,512,1,512
 
 *gpuperf-gemm-tune*(1), *gpuperf-gemm-select*(1), *gpuperf-sort-bench*(1),
 *gpuperf-coll-sweep*(1), *gpuperf-exch-sched*(1), *gpuperf-compare*(1),
-*gpuperf-info*(1)
+*gpuperf-presets*(1), *gpuperf-info*(1)

@@ -33,7 +33,7 @@ TEST_CASE("a closed pipe ends a command quietly, with results that compare reads
 TEST_CASE("a failed write to standard output is status 3") {
   const ScratchDir folder;
   std::vector<std::string> commands = measuring_commands(folder);
-  commands.insert(commands.end(), {"gpuperf --help", "gpuperf info"});
+  commands.insert(commands.end(), {"gpuperf --help", "gpuperf presets", "gpuperf presets compare strict"});
   for (const std::string& command : commands)
     expect_status(folder, command + " >/dev/full", 3, "cannot write to standard output");
 }
