@@ -55,29 +55,29 @@ knobs, rule files and what *--from* reads.
 	Search the sweeps' values for each size's best setting, in place of running the sweeps. No setting is begun once
 	the rest of the time is needed for the confirmation. *--search* alone allows 5 minutes.
 
-*--collective* _NAME_,...
+*--collective*, *--collectives* _NAME_,...
 	all_reduce (the default), all_gather, reduce_scatter, broadcast, reduce, alltoall, sendrecv, or all.
 
-*-b* _SIZE_, *-e* _SIZE_, *-f* _FACTOR_, *-i* _STEP_
+*-b*, *--minbytes* _SIZE_; *-e*, *--maxbytes* _SIZE_; *-f*, *--stepfactor* _FACTOR_; *-i*, *--stepbytes* _STEP_
 	The first and last size, and a factor or else a step (1M) between sizes. An end that is left out is 32M. They
 	replace the sizes of every sweep. Without them or a preset, sizes go from 4K to 16M by a factor of 8.
 
-*-d* _TYPE_,...
+*-d*, *--datatype* _TYPE_,...
 	int8, uint8, int32, uint32, int64, uint64, half, float (the default), double, bfloat16, f8e4m3, f8e5m2, or all.
 
-*-o* _OP_,...
+*-o*, *--op* _OP_,...
 	sum (the default), prod, max, min, avg, or all. MPI has no avg, and reduces no real type narrower than float.
 
-*-r* _RANK_
+*-r*, *--root* _RANK_
 	The root of broadcast and reduce (0).
 
-*-n* _N_, *-w* _N_, *-N* _N_
+*-n*, *--iters* _N_; *-w*, *--warmup_iters* _N_; *-N*, *--run_cycles* _N_
 	Calls in a sample (20), calls before the first sample (5), and samples of each size in each process (5).
 
-*-a* 0|1|2|3
+*-a*, *--average* 0|1|2|3
 	A sample is rank 0's time, the mean of the ranks' (the default), the least, or the most.
 
-*-c* 0|1
+*-c*, *--check* 0|1
 	0 leaves the results unchecked.
 
 *--replicates* _N_

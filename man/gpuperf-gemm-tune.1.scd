@@ -60,7 +60,7 @@ source is checked on a CPU.
 	bound. With *ieee* it uses f32 multiplications and additions only.
 
 *--candidates* _N_
-	How many of the cost model's best to time first; by default 20.
+	How many of the cost model's best to time first; by default 12.
 
 *--patience* _TIME_
 	A candidate counts as hung after 100 times its expected time plus this; by
