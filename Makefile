@@ -7,13 +7,12 @@
 #   make lint      check formatting, C++, shell scripts and man pages
 #   make man       write the man pages to build/man
 #   make install   install under PREFIX, within DESTDIR if that is set
+#   make package   write a tarball and a .deb to build
 #   make deps      only install what building and testing need
 
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
-
-man_pages := $(patsubst man/%.scd,$(BUILD)/man/%,$(wildcard man/*.scd))
 
 # A failure is not fatal: what is needed may have been installed in another way, and if not, the next step says so.
 need = @$(if $(filter no,$(DEPS)),:,scripts/install-packages $(1) || :)
@@ -23,9 +22,8 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING -DGPUPERF_TESTS=$(1) $(if
   $$(test -e $(BUILD)/CMakeCache.txt || ! command -v ninja >/dev/null || echo -GNinja)
 build = cmake --build $(BUILD) --parallel $(JOBS)
 
-.PHONY: all run test bench lint man install deps clean
+.PHONY: all run test bench lint man install package deps clean
 .NOTPARALLEL:
-.DELETE_ON_ERROR:
 
 all:
 	$(call need,build)
@@ -54,17 +52,17 @@ lint: man
 	scripts/lint $(BUILD) $(JOBS)
 
 man:
-	$(call need,man)
-	@$(MAKE) --no-print-directory --silent $(man_pages)
+	$(call need,build man)
+	@$(call configure,OFF)
+	$(build) --target gpuperf_man
 
-$(BUILD)/man/%: man/%.scd
-	mkdir -p $(@D)
-	scdoc <$< >$@
-
-install: all man
+install: man
 	$(build)
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
-	@set -e; for page in $(man_pages); do install -Dm644 -t "$(DESTDIR)$(PREFIX)/share/man/man$${page##*.}" "$$page"; done
+
+package: man
+	$(call need,pack)
+	$(build) --target package
 
 deps:
 	scripts/install-packages build test

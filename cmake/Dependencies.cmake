@@ -6,6 +6,7 @@ function(gpuperf_require variable what package)
   if(NOT ${variable})
     message(FATAL_ERROR "${what} is missing. Install ${package} (Debian's name for it), or run `make deps`.")
   endif()
+  set_property(GLOBAL APPEND PROPERTY GPUPERF_PACKAGES ${package})
 endfunction()
 
 function(gpuperf_use_headers header package)

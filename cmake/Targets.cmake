@@ -10,6 +10,8 @@ function(gpuperf_configure_target target)
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast -Wnon-virtual-dtor
     -Wno-missing-field-initializers $<$<BOOL:${GPUPERF_WERROR}>:-Werror>)
+  # An enclosing project that sets no build type should not get slow kernels.
+  target_compile_options(${target} PRIVATE $<$<CONFIG:>:-O2>)
   target_link_libraries(${target} PRIVATE gpuperf_dependencies)
 endfunction()
 

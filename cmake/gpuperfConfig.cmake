@@ -1,8 +1,10 @@
-# find_package(gpuperf) gives gpuperf::gpuperf, the static library for C++, and gpuperf::c, the shared one for C.
+# find_package(gpuperf) gives gpuperf::gpuperf (static, for C++), gpuperf::c (shared, for C) and gpuperf::command.
 if(TARGET gpuperf::gpuperf)
   return()
 endif()
-get_filename_component(gpuperf_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+# This file may have been found through a link, as /lib is to /usr/lib.
+get_filename_component(gpuperf_prefix "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+get_filename_component(gpuperf_prefix "${gpuperf_prefix}/../../.." ABSOLUTE)
 file(GLOB gpuperf_archives "${gpuperf_prefix}/lib/gpuperf/*.a")
 
 add_library(gpuperf::gpuperf STATIC IMPORTED)
@@ -17,3 +19,6 @@ add_library(gpuperf::c SHARED IMPORTED)
 set_target_properties(gpuperf::c PROPERTIES
   IMPORTED_LOCATION "${gpuperf_prefix}/lib/libgpuperf_c.so"
   INTERFACE_INCLUDE_DIRECTORIES "${gpuperf_prefix}/include")
+
+add_executable(gpuperf::command IMPORTED)
+set_target_properties(gpuperf::command PROPERTIES IMPORTED_LOCATION "${gpuperf_prefix}/bin/gpuperf")

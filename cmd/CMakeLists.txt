@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 gpuperf_add_program(gpuperf_command ${sources})
 set_target_properties(gpuperf_command PROPERTIES OUTPUT_NAME gpuperf)
-install(TARGETS gpuperf_command)
+target_link_options(gpuperf_command PRIVATE $<$<BOOL:${GPUPERF_STATIC}>:-static>)
+add_executable(gpuperf::command ALIAS gpuperf_command)

@@ -6,6 +6,7 @@
 #include "device/compile_cache.hpp"
 #include "device/compiler.hpp"
 #include "device/driver.hpp"
+#include "device/shared_library.hpp"
 #include "device/throttle_monitor.hpp"
 #include "gemm/vendor.hpp"
 #include "output.hpp"
@@ -46,6 +47,9 @@ results::Table library_table() {
   results::Table table{.title = "Vendor libraries",
                        .columns = {{"library"}, {"version"}, {"path"}, {.name = "needed_for", .heading = "needed for"}},
                        .footnotes = {describe_kernel_cache()}};
+  if (!SharedLibrary::can_open()) {
+    table.footnotes.emplace_back("This build is fully static, so it opens no vendor library. The default build does.");
+  }
   const auto add = [&](const char* name, const std::string& version, const std::string& path, const char* needed_for) {
     table.rows.push_back({name, version, path.empty() ? "missing" : path, needed_for});
   };

@@ -1,4 +1,5 @@
 add_library(gpuperf STATIC)
+add_library(gpuperf::gpuperf ALIAS gpuperf)
 target_include_directories(gpuperf PUBLIC include)
 target_compile_features(gpuperf PUBLIC cxx_std_20)
 target_link_libraries(gpuperf PRIVATE gpuperf_dependencies)
@@ -16,3 +17,5 @@ gpuperf_add_module(gemm)
 gpuperf_add_module(sort)
 gpuperf_add_module(coll)
 gpuperf_add_module(exch)
+
+target_compile_definitions(gpuperf_device PRIVATE $<$<BOOL:${GPUPERF_STATIC}>:GPUPERF_STATIC>)

@@ -10,6 +10,16 @@
 
 namespace gpuperf {
 
+#ifdef GPUPERF_STATIC
+// A library would bring a second glibc into the process, and crash it.
+bool SharedLibrary::can_open() { return false; }
+
+std::optional<SharedLibrary> SharedLibrary::open(const std::vector<std::string>& /*file_names*/, Scope /*scope*/) {
+  return std::nullopt;
+}
+#else
+bool SharedLibrary::can_open() { return true; }
+
 std::optional<SharedLibrary> SharedLibrary::open(const std::vector<std::string>& file_names, Scope scope) {
   const int flags = RTLD_LAZY | (scope == Scope::global ? RTLD_GLOBAL : RTLD_LOCAL);
   const auto toolkit = [](const char* variable, const char* usual) -> std::string {
@@ -24,6 +34,7 @@ std::optional<SharedLibrary> SharedLibrary::open(const std::vector<std::string>&
   }
   return std::nullopt;
 }
+#endif
 
 std::string SharedLibrary::path() const {
   link_map* map = nullptr;

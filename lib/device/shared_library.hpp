@@ -16,6 +16,9 @@ class SharedLibrary {
     global,
   };
 
+  /// False in a fully static build, where `open` finds nothing.
+  static bool can_open();
+
   /// The first of `file_names` that opens, from the loader's search path or else from the usual toolkit folders.
   static std::optional<SharedLibrary> open(const std::vector<std::string>& file_names, Scope scope = Scope::local);
 
