@@ -31,3 +31,8 @@ add_dependencies(test_coll faulty_mpi)
 target_compile_definitions(test_coll PRIVATE GPUPERF_FAULTY_MPI="$<TARGET_FILE:faulty_mpi>")
 
 target_link_libraries(test_embedding PRIVATE gpuperf_c)
+
+# An instrumented build needs its run-time library, so it is not one to install.
+if(GPUPERF_INSTALL AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize|coverage")
+  add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check ${PROJECT_BINARY_DIR})
+endif()
