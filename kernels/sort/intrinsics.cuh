@@ -28,7 +28,7 @@ GPUPERF_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
 GPUPERF_DEVICE int block_count() { return static_cast<int>(gridDim.x); }
 
 GPUPERF_DEVICE void sync_block() { __syncthreads(); }
-GPUPERF_DEVICE bool sync_block_and_any(bool flag) { return __syncthreads_or(flag) != 0; }
+GPUPERF_DEVICE bool sync_block_and_any(bool flag) { return __syncthreads_or(flag ? 1 : 0) != 0; }
 
 /// Hides where a value came from. Otherwise the compiler works out each row's index once, outside the loop over
 /// tiles, and runs out of registers to keep them in.
@@ -57,7 +57,7 @@ GPUPERF_DEVICE void atomic_or(T* to, T bits) {
 
 #ifdef __CUDA_ARCH__
 GPUPERF_DEVICE void sync_warp() { __syncwarp(); }
-GPUPERF_DEVICE u32 ballot(bool flag) { return __ballot_sync(~0U, flag); }
+GPUPERF_DEVICE u32 ballot(bool flag) { return __ballot_sync(~0U, flag ? 1 : 0); }
 
 template <class T>
 GPUPERF_DEVICE T from_lane(T value, int lane) {
