@@ -48,6 +48,8 @@ std::string journal_line(std::string_view record) { return fmt::format("{} {}\n"
 
 }  // namespace
 
+std::string program_identity() { return content_hash(read_bytes("/proc/self/exe")); }
+
 Journal::Journal(std::filesystem::path path, std::string_view identity)
     : path_(std::move(path)),
       file_(open_locked(path_)),

@@ -47,4 +47,7 @@ class Journal {
   std::vector<std::string> earlier_records_;
 };
 
+/// A hash of the running binary, kernel sources included: the part of an identity that stands for the code.
+std::string program_identity();
+
 }  // namespace gpuperf::search

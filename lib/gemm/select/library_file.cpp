@@ -42,9 +42,4 @@ void replace_entries(LibraryFile& library, std::vector<LibraryEntry> entries) {
   library.entries = std::move(entries);
 }
 
-const LibraryEntry* find_entry(const LibraryFile& library, const Problem& problem) {
-  const auto found = std::ranges::lower_bound(library.entries, problem, std::less(), &LibraryEntry::problem);
-  return found != library.entries.end() && found->problem == problem ? &*found : nullptr;
-}
-
 }  // namespace gpuperf::gemm

@@ -40,7 +40,4 @@ void write_library(const std::filesystem::path& path, const LibraryFile& library
 /// Adds the entries, in place of any for the same problems.
 void replace_entries(LibraryFile& library, std::vector<LibraryEntry> entries);
 
-/// Null if the library does not have exactly this problem.
-const LibraryEntry* find_entry(const LibraryFile& library, const Problem& problem);
-
 }  // namespace gpuperf::gemm

@@ -22,8 +22,8 @@ namespace {
 /// Timings are reused only by the same program, with the same compiler, on the same kind of device.
 std::string journal_identity(const DeviceInfo& device) {
   const auto compiler = device.id.backend == Backend::cpu ? std::nullopt : find_compiler(device.id.backend);
-  return fmt::format("{} {} {} {} {}", content_hash(read_bytes("/proc/self/exe")), compiler ? compiler->version : "",
-                     device.name, device.architecture, device.processor_count);
+  return fmt::format("{} {} {} {} {}", search::program_identity(), compiler ? compiler->version : "", device.name,
+                     device.architecture, device.processor_count);
 }
 
 /// With a budget, the problems on which the workload spends the most time come first.

@@ -34,7 +34,7 @@ class Search {
   void try_kernels(std::span<const Kernel> kernels) {
     for (const Kernel& kernel : kernels) {
       // The rest of the time is for checking and judging.
-      if (!ranking().empty() && Seconds(Clock::now() - started_) > attempt_.time_allowed / 3) return;
+      if (Seconds(Clock::now() - started_) > attempt_.time_allowed / 3 && !ranking().empty()) return;
       if (std::ranges::count(entrants_, kernel, &Entrant::kernel) == 0) try_kernel(kernel);
     }
   }

@@ -230,8 +230,8 @@ Tuning tuning_to_extend(const TuneRequest& request) {
 /// Timings are reused only by the same program, on the same device, headers and keys.
 std::string tuning_identity(const TuneRequest& request, const CubBuilder* cub) {
   const std::filesystem::path& keys = request.cases.front().keys_file;
-  return fmt::format("{} {} {} {}", content_hash(read_bytes("/proc/self/exe")), describe(request.device),
-                     cub ? cub->identity() : "", keys.empty() ? "" : content_hash(read_keys(keys)));
+  return fmt::format("{} {} {} {}", search::program_identity(), describe(request.device), cub ? cub->identity() : "",
+                     keys.empty() ? "" : content_hash(read_keys(keys)));
 }
 
 }  // namespace
