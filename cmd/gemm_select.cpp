@@ -2,45 +2,38 @@
 
 #include <algorithm>
 
-#include "base/preset.hpp"
-#include "choice_flag.hpp"
 #include "console.hpp"
-#include "device_flag.hpp"
-#include "gemm/input/workload.hpp"
+#include "flags.hpp"
+#include "gemm/input/readers.hpp"
 #include "gemm/problem_fields.hpp"
 #include "gemm/select/answers.hpp"
 #include "gemm/select/export.hpp"
 #include "gemm/tune/report.hpp"
+#include "gemm_flags.hpp"
 #include "output.hpp"
 #include "progress.hpp"
 
 namespace gpuperf::cmd {
 namespace {
 
-struct GemmSelectFlags {
+struct GemmSelectFlags : GemmFlags {
   std::vector<std::filesystem::path> libraries;
-  std::vector<std::string> problems;
-  std::vector<std::filesystem::path> inputs;
-  std::string preset;
-  std::string device;
-  std::string math = "auto";
+  std::vector<gemm::Problem> problems;
   std::string kernel;
   std::filesystem::path misses;
   std::filesystem::path export_folder;
-  std::string keep;
+  std::optional<gemm::KeepRule> keep;
+  bool preset_has_problems = false;
   bool all = false;
   bool explain = false;
   bool run = false;
   OutputFlags output;
 };
 
-std::vector<gemm::Problem> problems_to_select(const GemmSelectFlags& flags) {
-  std::vector<gemm::Problem> problems(flags.problems.size());
-  std::ranges::transform(flags.problems, problems.begin(), gemm::parse_problem);
-  if (!flags.inputs.empty() || !flags.preset.empty()) {
-    const gemm::Workload workload = gemm::read_workload(flags.inputs, flags.preset);
-    for (const std::string& line : workload.notes) note(line);
-    for (const gemm::Omission& omission : workload.skipped) warn(describe(omission));
+std::vector<gemm::Problem> problems_named(const GemmSelectFlags& flags) {
+  std::vector<gemm::Problem> problems = flags.problems;
+  if (!flags.inputs.empty() || flags.preset_has_problems) {
+    const gemm::Workload workload = read_gemm_workload(flags);
     std::ranges::transform(workload.entries, std::back_inserter(problems), &gemm::WorkloadEntry::problem);
   }
   if (problems.empty() && !flags.all && flags.export_folder.empty())
@@ -48,17 +41,26 @@ std::vector<gemm::Problem> problems_to_select(const GemmSelectFlags& flags) {
   return problems;
 }
 
+void add_library_problems(const gemm::Selector& selector, std::vector<gemm::Problem>& problems) {
+  for (const std::uint32_t entry : selector.entries())
+    problems.push_back(selector.libraries().table.entries[entry].problem);
+  if (problems.empty()) throw InputError("no library has a problem for this device; name a library, or some problems");
+}
+
 bool is_tensile_logic(const gemm::LibraryText& library) {
   return !library.text.starts_with('{') && gemm::is_logic_file(library.text);
 }
 
-ExitStatus answer_as_tensile(const GemmSelectFlags& flags, std::span<const gemm::LibraryText> files,
-                             std::span<const gemm::Problem> problems) {
+void require_only_tensile(const GemmSelectFlags& flags, std::span<const gemm::LibraryText> files) {
   if (!std::ranges::all_of(files, is_tensile_logic))
     throw InputError("Tensile's logic files and gpuperf's libraries hold different kernels; give one kind at a time");
   if (flags.run || flags.all || !flags.export_folder.empty() || !flags.kernel.empty() || !flags.misses.empty())
     throw InputError(
         "a logic file only names Tensile's kernels; --run, --all, --export, --kernel and --misses need ours");
+}
+
+ExitStatus answer_as_tensile(const GemmSelectFlags& flags, std::span<const gemm::LibraryText> files,
+                             std::span<const gemm::Problem> problems) {
   gemm::TensileLibrary library;
   for (const gemm::LibraryText& file : files) library.add(file.text, file.name);
   for (const std::string& line : library.notes()) note(line);
@@ -66,66 +68,65 @@ ExitStatus answer_as_tensile(const GemmSelectFlags& flags, std::span<const gemm:
     throw InputError(fmt::format("no kernel for {}: {}", gemm::short_description(problems.front()),
                                  library.why_no_choice(problems.front())));
   }
-  print_table(flags.output, gemm::tensile_table(library, problems));
-  return ExitStatus::done;
+  return print_table(flags.output, gemm::tensile_table(library, problems));
+}
+
+/// With no device to ask, the libraries answer for their own.
+ExitStatus list_selection_problems(const GemmSelectFlags& flags, std::vector<gemm::LibraryText> files,
+                                   std::vector<gemm::Problem> problems) {
+  if (flags.all || problems.empty()) {
+    const DeviceInfo cpu = find_device(DeviceId{Backend::cpu});
+    add_library_problems({gemm::combine_libraries(std::move(files), cpu, false), flags.math}, problems);
+  }
+  return print_table(flags.output, problem_table(problems));
 }
 
 void export_selections(const GemmSelectFlags& flags, const gemm::Selector& selector,
                        std::span<const gemm::Problem> problems) {
-  const auto keep = flags.keep.empty() ? std::nullopt : std::optional(gemm::parse_keep_rule(flags.keep));
   const auto selections = gemm::select_all(selector, problems, flags.kernel);
-  for (const std::string& line : gemm::export_deployment(flags.export_folder, selector, problems, selections, keep))
-    note(line);
+  std::ranges::for_each(gemm::export_deployment(flags.export_folder, selector, problems, selections, flags.keep), note);
 }
 
 ExitStatus answer_from_libraries(const GemmSelectFlags& flags, const gemm::Selector& selector,
                                  std::span<const gemm::Problem> problems) {
   const std::vector<gemm::Selection> selections = gemm::select_all(selector, problems, flags.kernel);
+  Findings findings;
   std::vector<gemm::Measurement> measurements;
   if (flags.run) {
-    ConsoleProgress progress;
+    ConsoleProgress progress("Give it fewer problems at a time.");
     measurements = gemm::run_selections(selector, problems, selections, progress);
-    for (const std::string& line : gemm::warnings(measurements)) warn(line);
+    warn_each(gemm::warnings(measurements));
+    findings.run = gemm::to_run("gpuperf gemm-select", measurements, selector.device());
   }
-  std::vector<results::Table> tables;
-  tables.push_back(gemm::selection_table(selector, problems, selections, measurements));
+  findings.tables.push_back(gemm::selection_table(selector, problems, selections, measurements));
   for (std::size_t i = 0; flags.explain && i < problems.size(); ++i) {
     results::Table explanation = gemm::explanation_table(selector, problems[i], selections[i]);
     if (flags.output.format == results::Format::csv) {  // which holds one table
       note(render(explanation, results::Format::table));
     } else {
-      tables.push_back(std::move(explanation));
+      findings.tables.push_back(std::move(explanation));
     }
   }
-  emit(flags.output, tables,
-       flags.run ? gemm::to_run("gpuperf gemm-select", measurements, selector.device()) : results::Run());
-  const auto count = [&](results::Outcome outcome) {
-    return std::ranges::count(measurements, outcome, &gemm::Measurement::outcome);
-  };
-  if (count(results::Outcome::failed) > 0) return ExitStatus::check_failed;
-  return flags.run && count(results::Outcome::ok) == 0 ? ExitStatus::machine_lacks : ExitStatus::done;
+  return emit(flags.output, std::move(findings));
 }
 
 ExitStatus run_gemm_select(const GemmSelectFlags& flags) {
-  if (!flags.run && !(flags.output.results.empty() && flags.output.report.empty()))
-    throw InputError("--results and --report save measurements, so they need --run");
   NamedFiles named{flags.libraries, flags.preset, {{"--misses", flags.misses}}};
   named.inputs.insert(named.inputs.end(), flags.inputs.begin(), flags.inputs.end());
-  check_output_paths(flags.output, std::move(named));
-  std::vector<gemm::Problem> problems = problems_to_select(flags);
+  if (!flags.dry_run) check_output_paths(flags.output, std::move(named));
+  std::vector<gemm::Problem> problems = problems_named(flags);
   std::vector<gemm::LibraryText> files = gemm::read_libraries(flags.libraries);
-  if (std::ranges::any_of(files, is_tensile_logic)) return answer_as_tensile(flags, files, problems);
+  const bool as_tensile = std::ranges::any_of(files, is_tensile_logic);
+  if (as_tensile) require_only_tensile(flags, files);
+  if (flags.dry_run) return list_selection_problems(flags, std::move(files), std::move(problems));
+  if (as_tensile) return answer_as_tensile(flags, files, problems);
 
   const gemm::Selector selector(
-      gemm::combine_libraries(std::move(files), chosen_device(flags.device), !flags.device.empty()),
-      flags.math == "ieee" ? gemm::Math::ieee : gemm::Math::automatic, flags.misses);
-  for (const std::string& line : selector.libraries().warnings) warn(line);
+      gemm::combine_libraries(std::move(files), chosen_devices(flags).front(), !flags.devices.empty()), flags.math,
+      flags.misses);
+  warn_each(selector.libraries().warnings);
   const bool only_exports = problems.empty() && !flags.all && !flags.run;
-  if (flags.all || problems.empty()) {
-    for (const std::uint32_t entry : selector.entries())
-      problems.push_back(selector.libraries().table.entries[entry].problem);
-  }
-  if (problems.empty()) throw InputError("no library has a problem for this device; name a library, or some problems");
+  if (flags.all || problems.empty()) add_library_problems(selector, problems);
   if (!flags.export_folder.empty()) export_selections(flags, selector, problems);
   return only_exports ? ExitStatus::done : answer_from_libraries(flags, selector, problems);
 }
@@ -135,34 +136,33 @@ ExitStatus run_gemm_select(const GemmSelectFlags& flags) {
 Action define_gemm_select(CLI::App& command) {
   const auto flags = std::make_shared<GemmSelectFlags>();
   command.description("Choose a GEMM kernel for any problem; run it, or export it");
-  command
-      .add_option("library", flags->libraries,
-                  "Libraries from gemm-tune, an export, Tensile logic files, or h100 (the default on Hopper GPUs)")
-      ->type_name("LIBRARY");
-  command.add_option("--problem", flags->problems, "As in sgemm,NT,M,N,BATCH,K; may be repeated")
-      ->allow_extra_args(false)
-      ->type_name("PROBLEM");
-  command.add_option("--problems", flags->inputs, "Any input of gemm-tune; may be repeated")
-      ->allow_extra_args(false)
-      ->type_name("INPUT");
-  command.add_option("--preset", flags->preset, preset_flag_help("gemm-tune"))->type_name("NAME|FILE");
+  add_values(command, "LIBRARY", flags->libraries,
+             "Libraries from gemm-tune, an export, Tensile logic files, or h100 (the default on Hopper GPUs)");
+  add_values(command, "--problem PROBLEM", flags->problems, "As in sgemm,NT,M,N,BATCH,K; may be repeated",
+             gemm::parse_problem)
+      ->allow_extra_args(false);
+  add_values(command, "--problems INPUT", flags->inputs, "Any input of gemm-tune; may be repeated")
+      ->allow_extra_args(false);
   command.add_flag("--all", flags->all, "Every problem that the libraries have");
-  add_device_flag(command, flags->device);
-  add_choice_flag(command, "--math", flags->math, {"auto", "ieee"}, "With ieee, sgemm uses plain f32 arithmetic only");
-  command.add_option("--kernel", flags->kernel, "Use this kernel, whatever the libraries say")->type_name("NAME");
+  add_gemm_flags(command, *flags, "");
+  add_value(command, "--kernel NAME", flags->kernel, "Use this kernel, whatever the libraries say");
   command.add_flag("--explain", flags->explain, "Show the runners-up, and why others were ruled out");
   command.add_flag("--run", flags->run, "Check each choice, and time it beside the vendor's");
-  command.add_option("--misses", flags->misses, "Append the problems with no exact match, for gemm-tune")
-      ->type_name("FILE");
-  CLI::Option* folder =
-      command.add_option("--export", flags->export_folder, "Write a library with compiled kernels, and their sources");
-  folder->type_name("DIR");
-  command
-      .add_option("--keep", flags->keep, "Export only so many kernels, or the fewest that keep so much of the speed")
-      ->needs(folder)
-      ->type_name("N|P%");
+  add_value(command, "--misses FILE", flags->misses, "Append the problems with no exact match, for gemm-tune");
+  add_value(command, "--export DIR", flags->export_folder, "Write a library with compiled kernels, and their sources");
+  add_value(command, "--keep N|P%", flags->keep,
+            "Export only so many kernels, or the fewest that keep so much of the speed", gemm::parse_keep_rule)
+      ->needs("--export");
   add_output_flags(command, flags->output);
-  return [flags] { return run_gemm_select(*flags); };
+  for (const char* saves_measurements : {"--results", "--report"})
+    command.get_option(saves_measurements)->needs("--run");
+  return [flags, &command] {
+    constexpr std::array<std::string_view, 2> preset_keys = {"device", "math"};
+    const ConfigNode preset = preset_or_null(gemm_preset_owner, flags->preset);
+    take_flags_from_preset(command, preset, preset_keys);
+    flags->preset_has_problems = !std::ranges::all_of(preset.entries(), gemm::is_tuning_setting);
+    return run_gemm_select(*flags);
+  };
 }
 
 }  // namespace gpuperf::cmd

@@ -1,17 +1,15 @@
 #include <fmt/format.h>
 
-#include "base/files.hpp"
-#include "base/preset.hpp"
 #include "base/text.hpp"
-#include "choice_flag.hpp"
 #include "console.hpp"
 #include "device/device_facts.hpp"
-#include "device_flag.hpp"
-#include "gemm/problem_columns.hpp"
+#include "flags.hpp"
+#include "gemm/input/readers.hpp"
 #include "gemm/tune/campaign.hpp"
 #include "gemm/tune/fit.hpp"
 #include "gemm/tune/report.hpp"
 #include "gemm/tune/shards.hpp"
+#include "gemm_flags.hpp"
 #include "output.hpp"
 #include "progress.hpp"
 #include "worker.hpp"
@@ -19,100 +17,23 @@
 namespace gpuperf::cmd {
 namespace {
 
-constexpr std::int64_t most_gemm_candidates = 1'000'000;
-
-struct GemmTuneFlags {
-  std::vector<std::filesystem::path> inputs;
-  std::string preset;
-  std::string device;
+struct GemmTuneFlags : GemmFlags {
   std::filesystem::path out;
   std::filesystem::path trials;
-  std::string budget;
-  std::string patience;
-  std::string space;
-  std::string math;
-  std::optional<std::size_t> candidates;
-  std::string shard;
+  std::optional<Seconds> budget;
+  std::optional<Seconds> patience;
+  std::optional<gemm::Space> space;
+  std::size_t candidates = gemm::SearchSettings().candidates;
+  std::optional<search::LaunchedShard> shard;
+  bool shard_is_automatic = false;
   std::string architecture;
   bool merge = false;
-  bool dry_run = false;
   OutputFlags output;
+
+  gemm::SearchSettings search_settings(gemm::Space usual_space = gemm::Space::automatic) const {
+    return {.space = space.value_or(usual_space), .math = math, .candidates = candidates};
+  }
 };
-
-GemmTuneFlags with_preset_settings(GemmTuneFlags flags) {
-  const ConfigNode preset = flags.preset.empty() ? ConfigNode() : load_preset("gemm-tune", flags.preset);
-  const auto take_choice = [&](std::string& flag, std::string_view key, std::array<std::string_view, 2> names) {
-    if (preset.find(key) && flag.empty()) flag = names.at(preset.at(key).as_choice(names));
-  };
-  const auto take_duration = [&](std::string& flag, std::string_view key) {
-    if (!preset.find(key) || !flag.empty()) return;
-    flag = preset.at(key).as_string();
-    try {
-      parse_duration(flag);
-    } catch (const InputError& error) {
-      preset.at(key).fail(error.what());
-    }
-  };
-  take_choice(flags.space, "space", {"auto", "config"});
-  take_choice(flags.math, "math", {"auto", "ieee"});
-  take_duration(flags.budget, "budget");
-  take_duration(flags.patience, "patience");
-  if (preset.find("device") && flags.device.empty()) flags.device = preset.at("device").as_string();
-  if (preset.find("candidates") && !flags.candidates)
-    flags.candidates = preset.at("candidates").as_integer(1, most_gemm_candidates);
-  return flags;
-}
-
-gemm::Workload workload_to_tune(const GemmTuneFlags& flags) {
-  if (flags.inputs.empty() && flags.preset.empty()) {
-    throw InputError("nothing to tune; name a Tensile config, a CSV file or a log, or try --preset quick");
-  }
-  gemm::Workload workload = gemm::read_workload(flags.inputs, flags.preset);
-  for (const std::string& line : workload.notes) note(line);
-  for (const gemm::Omission& omission : workload.skipped) warn(describe(omission));
-  return workload;
-}
-
-results::Table problem_table(const gemm::Workload& workload) {
-  std::vector<gemm::Problem> problems(workload.entries.size());
-  std::ranges::transform(workload.entries, problems.begin(), &gemm::WorkloadEntry::problem);
-  results::Table table{.columns = gemm::problem_columns(problems),
-                       .footnotes = {fmt::format("{} distinct problems.", problems.size())}};
-  table.columns.push_back({.name = "calls"});
-  for (const gemm::WorkloadEntry& entry : workload.entries) {
-    table.rows.emplace_back(gemm::problem_cells(entry.problem)).emplace_back(entry.calls);
-  }
-  return table;
-}
-
-/// All but the devices, the library and the shard.
-gemm::TuningRequest tuning_request(const GemmTuneFlags& flags) {
-  gemm::TuningRequest request{
-      .search = {.space = flags.space == "config" ? gemm::Space::config : gemm::Space::automatic,
-                 .math = flags.math == "ieee" ? gemm::Math::ieee : gemm::Math::automatic,
-                 .candidates = flags.candidates.value_or(gemm::SearchSettings().candidates)},
-      .worker_command = worker_command("gemm-tune")};
-  if (!flags.budget.empty()) request.budget = parse_duration(flags.budget);
-  if (!flags.patience.empty()) request.patience = parse_duration(flags.patience);
-  return request;
-}
-
-/// Unless --device says which, the processes that a launcher starts on one machine take a GPU each.
-std::vector<DeviceInfo> devices_of_process(const std::string& flag, std::optional<std::size_t> index_on_host) {
-  std::vector<DeviceInfo> devices = chosen_devices(flag);
-  const Backend backend = devices.front().id.backend;
-  if (!index_on_host || backend == Backend::cpu || !(flag.empty() || equal_ignoring_case(flag, name_of(backend))))
-    return devices;
-  devices = list_devices();
-  std::erase_if(devices, [&](const DeviceInfo& device) { return device.id.backend != backend; });
-  if (*index_on_host >= devices.size()) {
-    warn(
-        fmt::format("process {} on this machine sees {} GPUs; unless they are its own, shards disturb each other's "
-                    "timings, so start one for each GPU",
-                    *index_on_host, devices.size()));
-  }
-  return {devices[*index_on_host % devices.size()]};
-}
 
 ExitStatus merge_shards(const GemmTuneFlags& flags) {
   const gemm::MergeSummary summary = gemm::merge_libraries(flags.inputs, flags.out);
@@ -124,67 +45,97 @@ ExitStatus merge_shards(const GemmTuneFlags& flags) {
   return summary.gaps.empty() ? ExitStatus::done : ExitStatus::check_failed;
 }
 
-ExitStatus report_fit(const GemmTuneFlags& flags, const gemm::Workload& workload, gemm::SearchSettings settings) {
-  if (flags.space.empty() && !workload.tensile_groups.empty()) settings.space = gemm::Space::config;
+ExitStatus list_workload(const GemmTuneFlags& flags, const gemm::Workload& workload) {
+  ConsoleProgress progress;
+  if (flags.space == gemm::Space::config) gemm::expand_groups(workload, gemm::Space::config, progress);
+  std::vector<gemm::Problem> problems(workload.entries.size());
+  std::ranges::transform(workload.entries, problems.begin(), &gemm::WorkloadEntry::problem);
+  results::Table table = problem_table(problems);
+  table.columns.push_back({.name = "calls"});
+  for (std::size_t row = 0; row < problems.size(); ++row) table.rows[row].emplace_back(workload.entries[row].calls);
+  return print_table(flags.output, table);
+}
+
+ExitStatus report_fit(const GemmTuneFlags& flags, const gemm::Workload& workload) {
+  const gemm::SearchSettings settings =
+      flags.search_settings(workload.tensile_groups.empty() ? gemm::Space::automatic : gemm::Space::config);
   ConsoleProgress progress("Give it fewer configs at a time.");
   const auto fits =
       gemm::compile_candidates(workload, {flags.architecture, settings, worker_command("gemm-fit")}, progress);
-  print_table(flags.output, gemm::fit_table(fits, flags.architecture));
-  return ExitStatus::done;
+  return print_table(flags.output, gemm::fit_table(fits, flags.architecture));
+}
+
+/// Unless --device says which, the processes that a launcher starts on one machine take a GPU each.
+std::vector<DeviceInfo> devices_of_process(const GemmTuneFlags& flags) {
+  std::vector<DeviceInfo> devices = chosen_devices(flags);
+  const Backend backend = devices.front().id.backend;
+  const bool may_choose = backend != Backend::cpu && (flags.devices.empty() || flags.devices == name_of(backend));
+  if (!may_choose || !flags.shard || !flags.shard->index_on_host) return devices;
+  const std::size_t index_on_host = *flags.shard->index_on_host;
+  devices = list_devices();
+  std::erase_if(devices, [&](const DeviceInfo& device) { return device.id.backend != backend; });
+  if (index_on_host >= devices.size()) {
+    warn(
+        fmt::format("process {} on this machine sees {} GPUs; unless they are its own, shards disturb each other's "
+                    "timings, so start one for each GPU",
+                    index_on_host, devices.size()));
+  }
+  return {devices[index_on_host % devices.size()]};
+}
+
+gemm::TuningRequest tuning_request(const GemmTuneFlags& flags, const gemm::Workload& workload,
+                                   const std::optional<gemm::ShardStamp>& stamp) {
+  gemm::TuningRequest request{.devices = devices_of_process(flags),
+                              .search = flags.search_settings(),
+                              .budget = flags.budget,
+                              .patience = flags.patience,
+                              .library = flags.out,
+                              .shard = stamp,
+                              .worker_command = worker_command("gemm-tune")};
+  if (!flags.out.empty()) return request;
+  request.library = gemm::default_library_path(workload, request.devices.front(), request.search);
+  if (flags.shard && !request.library.empty())
+    request.library = search::shard_path(request.library, flags.shard->shard);
+  return request;
 }
 
 ExitStatus tune_and_report(const GemmTuneFlags& flags, const gemm::Workload& workload,
                            const gemm::TuningRequest& request) {
   const DeviceInfo& device = request.devices.front();
-  exit_on_interrupt("\ngpuperf: interrupted; the same command goes on from here\n");
+  exit_on_interrupt_resumably();
   ConsoleProgress progress("Bound it with --budget, as in --budget 10m. It can be interrupted and resumed.");
   const std::vector<gemm::Measurement> measurements = gemm::tune_workload(workload, request, progress);
 
-  for (const std::string& line : gemm::warnings(measurements)) warn(line);
-  const auto count = [&](results::Outcome outcome) {
-    return std::ranges::count(measurements, outcome, &gemm::Measurement::outcome);
-  };
-  if (count(results::Outcome::ok) > 0 && !request.library.empty())
+  warn_each(gemm::warnings(measurements));
+  if (std::ranges::count(measurements, results::Outcome::ok, &gemm::Measurement::outcome) > 0 &&
+      !request.library.empty())
     note(fmt::format("library: {}", request.library.string()));
-  if (!flags.trials.empty())
-    replace_file(flags.trials, render(gemm::trials_table(measurements, device), results::Format::csv));
-  emit(flags.output, gemm::tuning_table(workload, measurements, device),
-       gemm::to_run("gpuperf gemm-tune", measurements, device));
-  if (count(results::Outcome::failed) > 0) return ExitStatus::check_failed;
-  return count(results::Outcome::ok) > 0 || measurements.empty() ? ExitStatus::done : ExitStatus::machine_lacks;
+  const auto trials = [&] { return render(gemm::trials_table(measurements, device), results::Format::csv); };
+  return emit(flags.output, {.tables = {gemm::tuning_table(workload, measurements, device)},
+                             .run = gemm::to_run("gpuperf gemm-tune", measurements, device),
+                             .files = {{flags.trials, trials}}});
 }
 
 ExitStatus run_gemm_tune(GemmTuneFlags flags) {
   if (flags.merge) return merge_shards(flags);
-  gemm::TuningRequest request = tuning_request(flags);
-  gemm::Workload workload = workload_to_tune(flags);
-  search::LaunchedShard place;
-  if (!flags.shard.empty()) {
-    place =
-        flags.shard == "auto" ? search::shard_from_launcher() : search::LaunchedShard{search::parse_shard(flags.shard)};
+  if (flags.inputs.empty() && flags.preset.empty())
+    throw InputError("nothing to tune; name a Tensile config, a CSV file or a log, or try --preset quick");
+  gemm::Workload workload = read_gemm_workload(flags);
+  std::optional<gemm::ShardStamp> stamp;
+  if (flags.shard) {
+    const search::Shard shard = flags.shard->shard;
     const std::size_t all = workload.entries.size();
-    request.shard = gemm::keep_shard(workload, place.shard);
-    note(fmt::format("shard {}/{}: {} of the {} problems", place.shard.index, place.shard.count,
-                     workload.entries.size(), all));
+    stamp = gemm::keep_shard(workload, shard);
+    note(fmt::format("shard {}/{}: {} of the {} problems", shard.index, shard.count, workload.entries.size(), all));
   }
-  if (flags.dry_run) {
-    ConsoleProgress progress;
-    if (request.search.space == gemm::Space::config) gemm::expand_groups(workload, request.search.space, progress);
-    print_table(flags.output, problem_table(workload));
-    return ExitStatus::done;
-  }
-  if (!flags.architecture.empty()) return report_fit(flags, workload, request.search);
+  if (flags.dry_run) return list_workload(flags, workload);
+  if (!flags.architecture.empty()) return report_fit(flags, workload);
 
   for (std::filesystem::path* path : {&flags.out, &flags.trials, &flags.output.results, &flags.output.report}) {
-    if (flags.shard == "auto" && !path->empty()) *path = search::shard_path(*path, place.shard);
+    if (flags.shard_is_automatic && !path->empty()) *path = search::shard_path(*path, flags.shard->shard);
   }
   check_output_paths(flags.output, {flags.inputs, flags.preset, {{"--out", flags.out}, {"--trials", flags.trials}}});
-  request.devices = devices_of_process(flags.device, place.index_on_host);
-  request.library =
-      flags.out.empty() ? gemm::default_library_path(workload, request.devices.front(), request.search) : flags.out;
-  if (flags.out.empty() && request.shard && !request.library.empty())
-    request.library = search::shard_path(request.library, place.shard);
-  return tune_and_report(flags, workload, request);
+  return tune_and_report(flags, workload, tuning_request(flags, workload, stamp));
 }
 
 }  // namespace
@@ -192,44 +143,36 @@ ExitStatus run_gemm_tune(GemmTuneFlags flags) {
 Action define_gemm_tune(CLI::App& command) {
   const auto flags = std::make_shared<GemmTuneFlags>();
   command.description("Find the fastest correct GEMM kernel for each problem, and write a library");
-  command
-      .add_option("input", flags->inputs,
-                  "Tensile configs, CSV or TOML lists of problems, BLAS logs, or folders of them")
-      ->type_name("FILE");
-  auto* preset = command.add_option("--preset", flags->preset, preset_flag_help("gemm-tune"))->type_name("NAME|FILE");
-  auto* out = command.add_option("--out", flags->out, "The library to write or add to (default: one in the cache)")
-                  ->type_name("LIBRARY");
-  add_device_flag(command, flags->device);
-  command
-      .add_option("--budget", flags->budget, "Stop after about this long, as in 10m; the heaviest problems go first")
-      ->type_name("TIME");
-  add_choice_flag(command, "--space", flags->space, {"auto", "config"},
-                  "Search our own kernels, or only a Tensile config's solutions");
-  add_choice_flag(command, "--math", flags->math, {"auto", "ieee"}, "With ieee, sgemm uses plain f32 arithmetic only");
-  command
-      .add_option("--candidates", flags->candidates,
-                  fmt::format("How many of the cost model's best to time first (default {})",
-                              gemm::SearchSettings().candidates))
-      ->check(CLI::Range(std::int64_t{1}, most_gemm_candidates).description(""))
-      ->type_name("N");
-  command.add_option("--patience", flags->patience, "Stop a candidate that overruns by this long (default 20s)")
-      ->type_name("TIME");
-  auto* shard = command.add_option("--shard", flags->shard, "Tune one part, from 0; auto asks Slurm or mpirun which")
-                    ->type_name("I/N|auto");
-  auto* architecture =
-      command.add_option("--arch", flags->architecture, "Only compile for a GPU, as in gfx1032, and say what fits")
-          ->type_name("TARGET")
-          ->excludes(out);
-  command.add_option("--trials", flags->trials, "Also save every candidate's timing, as CSV")->type_name("FILE");
-  auto* dry_run = command.add_flag("--dry-run", flags->dry_run, "List the problems without a device");
-  auto* merge =
-      command.add_flag("--merge", flags->merge, "Join the libraries named, or the shards of --out, into --out")
-          ->needs(out)
-          ->excludes(preset, shard, architecture, dry_run);
+  add_values(command, "INPUT", flags->inputs,
+             "Tensile configs, CSV or TOML lists of problems, BLAS logs, or folders of them");
+  add_value(command, "--out LIBRARY", flags->out, "The library to write or add to (default: one in the cache)");
+  add_gemm_flags(command, *flags, "; a list; or all");
+  add_value(command, "--budget TIME", flags->budget,
+            "Stop after about this long, as in 10m; the heaviest problems go first", parse_duration);
+  add_choice<gemm::Space>(command, "--space", {"auto", "config"}, flags->space,
+                          "Search our own kernels, or only a Tensile config's solutions");
+  add_value(command, "--candidates N", flags->candidates,
+            fmt::format("How many of the cost model's best to time first (default: {})", flags->candidates),
+            whole_number<std::size_t>(1, 1'000'000));
+  add_value(command, "--patience TIME", flags->patience, "Stop a candidate that overruns by this long (default: 20s)",
+            parse_duration);
+  add_single_value(command, "--shard I/N|auto", "Tune one part, from 0; auto asks Slurm or mpirun which",
+                   [flags](const std::string& text) {
+                     flags->shard_is_automatic = equal_ignoring_case(text, "auto");
+                     flags->shard = flags->shard_is_automatic ? search::shard_from_launcher()
+                                                              : search::LaunchedShard{search::parse_shard(text)};
+                   });
+  add_value(command, "--trials FILE", flags->trials, "Also save every candidate's timing, as CSV");
   add_output_flags(command, flags->output);
-  for (CLI::Option* measures_nothing : {merge, architecture})
-    measures_nothing->excludes("--results", "--report", "--trials");
-  return [flags] { return run_gemm_tune(with_preset_settings(*flags)); };
+  add_value(command, "--arch TARGET", flags->architecture, "Only compile for a GPU, as in gfx1032, and say what fits")
+      ->excludes("--out", "--results", "--report", "--trials");
+  command.add_flag("--merge", flags->merge, "Join the libraries named, or the shards of --out, into --out")
+      ->needs("--out")
+      ->excludes("--preset", "--shard", "--arch", "--dry-run", "--results", "--report", "--trials");
+  return [flags, &command] {
+    take_flags_from_preset(command, preset_or_null(gemm_preset_owner, flags->preset), gemm::tuning_setting_keys);
+    return run_gemm_tune(*flags);
+  };
 }
 
 }  // namespace gpuperf::cmd

@@ -80,7 +80,7 @@ Action define_info(CLI::App& command) {
   command.description("Show the devices, the vendor libraries and the cache, and what is missing for what");
   add_format_flag(command, *output);
   return [output] {
-    print(render(std::array{device_table(), library_table()}, output->format.value_or(results::Format::table)));
+    print(render(std::array{device_table(), library_table()}, output->format));
     return ExitStatus::done;
   };
 }

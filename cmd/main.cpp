@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <new>
 
 #include "base/text.hpp"
 #include "console.hpp"
@@ -19,20 +18,18 @@ class PlainHelp : public CLI::Formatter {
   }
 };
 
-/// The flag or subcommand nearest to the first word that was not understood, if one is near.
-std::string usage_remedy(const CLI::App& app) {
+/// Names the first word that was not understood, and the nearest flag or subcommand if one is near.
+std::string unexpected_word(const CLI::App& app) {
   const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
   std::vector<std::string> known;
   for (const CLI::Option* option : command.get_options()) {
     for (const std::string& name : option->get_lnames()) known.push_back("--" + name);
   }
   for (const CLI::App* subcommand : command.get_subcommands({})) known.push_back(subcommand->get_name());
-  if (const std::vector<std::string> unknown = command.remaining(); !unknown.empty()) {
-    const std::vector<std::string_view> names(known.begin(), known.end());
-    std::string remedy = suggest_name(split(unknown.front(), '=').front(), names);
-    if (remedy.ends_with('?')) return remedy;
-  }
-  return "see --help";
+  const std::string word = app.remaining(true).at(0);
+  const std::string remedy =
+      suggest_name(split(word, '=').front(), std::vector<std::string_view>(known.begin(), known.end()));
+  return fmt::format("'{}' was not expected; {}", word, remedy.ends_with('?') ? remedy : "see --help");
 }
 
 ExitStatus run_command_line(int argc, char** argv) {
@@ -43,6 +40,7 @@ ExitStatus run_command_line(int argc, char** argv) {
   std::map<const CLI::App*, Action> actions;
   const auto add = [&](const char* name, Action (*define)(CLI::App&)) {
     CLI::App* command = app.add_subcommand(name);
+    command->footer(fmt::format("For more, and examples: man gpuperf-{}", name));
     actions[command] = define(*command);
   };
   add("gemm-tune", define_gemm_tune);
@@ -54,6 +52,7 @@ ExitStatus run_command_line(int argc, char** argv) {
   add("presets", define_presets);
   add("info", define_info);
   add("worker", define_worker);
+  app.footer("To start: gpuperf gemm-tune --preset quick. For more: gpuperf SUBCOMMAND --help, or man gpuperf");
 
   try {
     app.parse(argc, argv);
@@ -62,8 +61,8 @@ ExitStatus run_command_line(int argc, char** argv) {
     app.exit(request, text);
     print(text.str());
     return ExitStatus::done;
-  } catch (const CLI::ExtrasError& error) {
-    throw InputError(fmt::format("{}; {}", error.what(), usage_remedy(app)));
+  } catch (const CLI::ExtrasError&) {
+    throw InputError(unexpected_word(app));
   } catch (const CLI::ParseError& error) {
     throw InputError(fmt::format("{}; see --help", error.what()));
   }
@@ -71,27 +70,15 @@ ExitStatus run_command_line(int argc, char** argv) {
     note(app.help());
     return ExitStatus::bad_input;
   }
-  return actions.at(app.get_subcommands().front())();
-}
-
-ExitStatus report_failure(std::string_view message, ExitStatus status) {
-  note(fmt::format("gpuperf: {}", message));
-  return status;
-}
-
-ExitStatus run_reporting_errors(int argc, char** argv) {
-  try {
-    return run_command_line(argc, argv);
-  } catch (const InputError& error) {
-    return report_failure(error.what(), ExitStatus::bad_input);
-  } catch (const std::bad_alloc&) {
-    return report_failure("out of memory", ExitStatus::machine_lacks);
-  } catch (const std::exception& error) {
-    return report_failure(error.what(), ExitStatus::machine_lacks);
-  }
+  const CLI::App* command = app.get_subcommands().front();
+  if (command->get_name() != "worker") exit_on_interrupt();
+  return actions.at(command)();
 }
 
 }  // namespace
 }  // namespace gpuperf::cmd
 
-int main(int argc, char** argv) { return static_cast<int>(gpuperf::cmd::run_reporting_errors(argc, argv)); }
+int main(int argc, char** argv) {
+  using namespace gpuperf::cmd;
+  return static_cast<int>(reporting_errors([&] { return run_command_line(argc, argv); }));
+}

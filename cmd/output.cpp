@@ -2,34 +2,57 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 
+#include "base/embedded.hpp"
 #include "base/files.hpp"
 #include "console.hpp"
+#include "flags.hpp"
 #include "gpuperf/error.hpp"
 
 namespace gpuperf::cmd {
+namespace {
+
+bool is_built_in_name(const std::filesystem::path& preset) {
+  return std::ranges::any_of(embedded_files(), [&](const EmbeddedFile& file) {
+    return file.path.starts_with("presets/") && std::filesystem::path(file.path).stem() == preset;
+  });
+}
+
+std::string report_page(const OutputFlags& flags, const Findings& findings) {
+  results::Page page(flags.report_title);
+  if (!findings.run.failure.empty()) page.add_paragraph("The run failed: " + findings.run.failure);
+  for (const results::Table& table : findings.tables) page.add_table(table);
+  findings.add_plots ? findings.add_plots(page) : results::add_default_plots(page, findings.run);
+  results::add_facts(page, findings.run);
+  return page.html();
+}
+
+ExitStatus status_of_cases(const results::Run& run) {
+  const auto has = [&](results::Outcome outcome) {
+    return std::ranges::find(run.cases, outcome, &results::Case::outcome) != run.cases.end();
+  };
+  if (has(results::Outcome::failed)) return ExitStatus::check_failed;
+  return has(results::Outcome::ok) || run.cases.empty() ? ExitStatus::done : ExitStatus::machine_lacks;
+}
+
+}  // namespace
 
 void add_format_flag(CLI::App& command, OutputFlags& flags) {
-  using results::Format;
-  static const std::map<std::string, Format> formats = {
-      {"table", Format::table}, {"markdown", Format::markdown}, {"csv", Format::csv}, {"json", Format::json}};
-  command
-      .add_option_function<std::string>(
-          "--format", [&flags](const std::string& name) { flags.format = formats.at(name); },
-          "What standard output carries")
-      ->transform(CLI::IsMember(formats, CLI::ignore_case).description(""))
-      ->type_name("table|markdown|csv|json");
+  add_choice<results::Format>(command, "--format", {"table", "markdown", "csv", "json"}, flags.format,
+                              "What standard output carries");
 }
 
 void add_output_flags(CLI::App& command, OutputFlags& flags) {
   add_format_flag(command, flags);
-  command.add_option("--results", flags.results, "Also save the measurements, for compare")->type_name("FILE");
-  command.add_option("--report", flags.report, "Also write a page with tables and plots")->type_name("FILE.html");
+  add_value(command, "--results FILE", flags.results, "Also save the measurements, for compare");
+  add_value(command, "--report FILE.html", flags.report, "Also write a page with tables and plots");
+  flags.report_title = "gpuperf " + command.get_name();
 }
 
 void check_output_paths(const OutputFlags& flags, NamedFiles files) {
-  if (files.preset.has_extension()) files.inputs.push_back(files.preset);  // a built-in name has none
+  if (!is_built_in_name(files.preset)) files.inputs.push_back(files.preset);
   files.outputs.insert(files.outputs.end(), {{"--results", flags.results}, {"--report", flags.report}});
   std::error_code ignored;
   const auto resolved = [&](const std::filesystem::path& path) { return weakly_canonical(absolute(path), ignored); };
@@ -46,37 +69,32 @@ void check_output_paths(const OutputFlags& flags, NamedFiles files) {
   }
 }
 
-void save_outputs(const OutputFlags& flags, std::span<const results::Table> tables, const results::Run& run,
-                  const AddPlots& add_plots) {
-  if (!flags.results.empty()) replace_file(flags.results, results::to_json(run));
-  if (flags.report.empty()) return;
-  results::Page page(run.tool);
-  if (!run.failure.empty()) page.add_paragraph("The run failed: " + run.failure);
-  for (const results::Table& table : tables) page.add_table(table);
-  add_plots ? add_plots(page) : results::add_default_plots(page, run);
-  results::add_facts(page, run);
-  replace_file(flags.report, page.html());
-}
-
-void emit(const OutputFlags& flags, std::span<const results::Table> tables, const results::Run& run,
-          const AddPlots& add_plots) {
-  // The files come first, since a closed pipe ends the process.
-  std::exception_ptr not_saved;
-  try {
-    save_outputs(flags, tables, run, add_plots);
-  } catch (const Error&) {
-    not_saved = std::current_exception();
+ExitStatus save_files(std::span<const OutputFile> files) {
+  ExitStatus worst = ExitStatus::done;
+  for (const OutputFile& file : files) {
+    if (file.path.empty()) continue;
+    worst = std::max(worst, reporting_errors([&] {
+                       replace_file(file.path, file.content());
+                       return ExitStatus::done;
+                     }));
   }
-  print(results::render(tables, flags.format.value_or(results::Format::table)));
-  if (not_saved) std::rethrow_exception(not_saved);
+  return worst;
 }
 
-void emit(const OutputFlags& flags, const results::Table& table, const results::Run& run, const AddPlots& add_plots) {
-  emit(flags, std::span(&table, 1), run, add_plots);
+ExitStatus emit(const OutputFlags& flags, Findings findings) {
+  findings.files.push_back({flags.results, [&] { return results::to_json(findings.run); }});
+  findings.files.push_back({flags.report, [&] { return report_page(flags, findings); }});
+  const ExitStatus saved = save_files(findings.files);
+  print(findings.printed ? *findings.printed : results::render(findings.tables, flags.format));
+  if (flags.format == results::Format::csv) {
+    for (const results::Table& table : findings.tables) std::ranges::for_each(table.footnotes, note);
+  }
+  return std::max(findings.status.value_or(status_of_cases(findings.run)), saved);
 }
 
-void print_table(const OutputFlags& flags, const results::Table& table) {
-  print(results::render(table, flags.format.value_or(results::Format::table)));
+ExitStatus print_table(const OutputFlags& flags, const results::Table& table) {
+  print(results::render(table, flags.format));
+  return ExitStatus::done;
 }
 
 }  // namespace gpuperf::cmd

@@ -4,7 +4,7 @@
 //
 //   add_output_flags(command, flags->output);   when defining it
 //   check_output_paths(flags->output, files);   before the work
-//   emit(flags->output, table, run);            after it
+//   return emit(flags->output, findings);       after it
 
 #include <filesystem>
 #include <functional>
@@ -20,13 +20,11 @@
 namespace gpuperf::cmd {
 
 struct OutputFlags {
-  std::optional<results::Format> format;  ///< Unset without the flag, which `emit` takes as a table.
+  results::Format format = results::Format::table;
   std::filesystem::path results;
   std::filesystem::path report;
+  std::string report_title;
 };
-
-/// Adds a subcommand's own plots to its report, in place of results::add_default_plots.
-using AddPlots = std::function<void(results::Page&)>;
 
 /// `flags` must outlive the parsing.
 void add_output_flags(CLI::App& command, OutputFlags& flags);
@@ -45,17 +43,29 @@ struct NamedFiles {
 /// a long run fails before it starts.
 void check_output_paths(const OutputFlags& flags, NamedFiles files);
 
-/// Writes the result file and the report, if they were asked for.
-void save_outputs(const OutputFlags& flags, std::span<const results::Table> tables, const results::Run& run,
-                  const AddPlots& add_plots = {});
+struct OutputFile {
+  std::filesystem::path path;  ///< Empty if it was not asked for.
+  std::function<std::string()> content;
+};
 
-/// save_outputs, and the tables on standard output. A failure of one does not lose the other.
-void emit(const OutputFlags& flags, std::span<const results::Table> tables, const results::Run& run,
-          const AddPlots& add_plots = {});
-void emit(const OutputFlags& flags, const results::Table& table, const results::Run& run,
-          const AddPlots& add_plots = {});
+/// Writes every file that it can, and says why it could not write the others. Call it before printing, since a closed
+/// pipe ends the process.
+ExitStatus save_files(std::span<const OutputFile> files);
 
-/// Only standard output, as for --dry-run.
-void print_table(const OutputFlags& flags, const results::Table& table);
+struct Findings {
+  std::vector<results::Table> tables;
+  results::Run run;
+  std::optional<ExitStatus> status;               ///< By default 1 if a case failed, and 3 if every one was skipped.
+  std::vector<OutputFile> files;                  ///< Beside the results and the report.
+  std::function<void(results::Page&)> add_plots;  ///< In place of results::add_default_plots.
+  std::optional<std::string> printed;             ///< In place of the tables, on standard output.
+};
+
+/// Saves the files and prints the tables; a failure of one loses no other. What CSV has no place for goes to standard
+/// error. Returns the findings' status, or that of a failed write.
+ExitStatus emit(const OutputFlags& flags, Findings findings);
+
+/// For a mode that measures nothing, such as --dry-run.
+ExitStatus print_table(const OutputFlags& flags, const results::Table& table);
 
 }  // namespace gpuperf::cmd

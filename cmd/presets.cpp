@@ -7,6 +7,8 @@
 #include "base/preset.hpp"
 #include "base/text.hpp"
 #include "console.hpp"
+#include "flags.hpp"
+#include "gemm_flags.hpp"
 #include "gpuperf/error.hpp"
 #include "output.hpp"
 
@@ -22,9 +24,8 @@ struct PresetsFlags {
   OutputFlags output;
 };
 
-/// gemm-select takes its problems from gemm-tune's presets.
 std::string_view preset_owner(std::string_view subcommand) {
-  return subcommand == "gemm-select" ? "gemm-tune" : subcommand;
+  return subcommand == "gemm-select" ? gemm_preset_owner : subcommand;
 }
 
 results::Table preset_table(std::span<const std::string_view> subcommands) {
@@ -71,8 +72,8 @@ ExitStatus run_presets(const PresetsFlags& flags) {
 Action define_presets(CLI::App& command) {
   const auto flags = std::make_shared<PresetsFlags>();
   command.description("List the built-in presets, or print one to start your own from");
-  command.add_option("SUBCOMMAND", flags->subcommand, "List only this one's")->type_name("");
-  CLI::Option* name = command.add_option("NAME", flags->name, "Print this preset, as TOML")->type_name("");
+  add_value(command, "SUBCOMMAND", flags->subcommand, "List only this one's");
+  CLI::Option* name = add_value(command, "NAME", flags->name, "Print this preset, as TOML");
   add_format_flag(command, flags->output);
   name->excludes("--format");
   return [flags] { return run_presets(*flags); };

@@ -1,13 +1,8 @@
 #include "progress.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
-
-#include <csignal>
-#include <cstring>
 
 #include "console.hpp"
-#include "subcommands.hpp"
 
 namespace gpuperf::cmd {
 
@@ -44,14 +39,5 @@ void ConsoleProgress::advance(std::string_view label, Seconds expected) {
 }
 
 void ConsoleProgress::note(std::string_view message) { cmd::note(message); }
-
-void exit_on_interrupt(const char* message) {
-  static const char* last_words = nullptr;
-  last_words = message;
-  std::signal(SIGINT, [](int /*signal*/) {
-    [[maybe_unused]] const auto written = write(STDERR_FILENO, last_words, std::strlen(last_words));
-    _exit(static_cast<int>(ExitStatus::interrupted));
-  });
-}
 
 }  // namespace gpuperf::cmd

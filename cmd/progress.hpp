@@ -30,7 +30,4 @@ class ConsoleProgress final : public Progress {
   Clock::time_point last_line_;
 };
 
-/// From now on Ctrl-C writes `message`, which must be a literal, and ends the process with status 130.
-void exit_on_interrupt(const char* message);
-
 }  // namespace gpuperf::cmd

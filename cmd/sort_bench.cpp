@@ -1,12 +1,8 @@
 #include <fmt/format.h>
 
-#include "base/files.hpp"
-#include "base/preset.hpp"
-#include "base/text.hpp"
-#include "choice_flag.hpp"
 #include "console.hpp"
 #include "device/compile_cache.hpp"
-#include "device_flag.hpp"
+#include "flags.hpp"
 #include "output.hpp"
 #include "progress.hpp"
 #include "results/compare/report.hpp"
@@ -20,12 +16,12 @@ namespace {
 
 struct SortBenchFlags {
   sort::MatrixRequest matrix;
-  std::string device;
+  std::optional<DeviceId> device;
   std::filesystem::path cccl;
   std::filesystem::path tuning;
   bool no_vendor = false;
   bool dry_run = false;
-  std::string tune;
+  std::optional<sort::Target> tune;
   sort::SearchOptions search;
   std::filesystem::path out;
   std::filesystem::path trials;
@@ -47,15 +43,10 @@ ExitStatus run_sort_benchmark(const SortBenchFlags& flags, const DeviceInfo& dev
       .has_peer = !flags.no_vendor,
       .cccl = flags.cccl,
       .tuning = flags.tuning.empty() ? sort::Tuning() : sort::read_tuning(flags.tuning, device)};
-  exit_on_interrupt("\ngpuperf: interrupted\n");
   ConsoleProgress progress("Narrow it with --axis, as in --axis Elements=2^20.");
   const sort::BenchmarkResult result = sort::run_benchmark(request, progress);
-  for (const std::string& line : sort::benchmark_warnings(result)) warn(line);
-  const results::Table table = sort::benchmark_table(result);
-  emit(flags.output, table, sort::to_run(result));
-  if (std::ranges::any_of(result.cases, [](const auto& each) { return !each.failure().empty(); }))
-    return ExitStatus::check_failed;
-  return table.rows.empty() ? ExitStatus::machine_lacks : ExitStatus::done;
+  warn_each(sort::benchmark_warnings(result));
+  return emit(flags.output, {.tables = {sort::benchmark_table(result)}, .run = sort::to_run(result)});
 }
 
 std::filesystem::path default_sort_tuning(const DeviceInfo& device) {
@@ -65,38 +56,37 @@ std::filesystem::path default_sort_tuning(const DeviceInfo& device) {
 }
 
 ExitStatus run_sort_tuning(const SortBenchFlags& flags, const DeviceInfo& device) {
-  const sort::TuneRequest request{.target = flags.tune == "cub" ? sort::Target::cub : sort::Target::ours,
+  const sort::TuneRequest request{.target = *flags.tune,
                                   .cases = sort_cases(flags, false),
                                   .device = device,
                                   .cccl = flags.cccl,
                                   .search = flags.search,
                                   .out = flags.out.empty() ? default_sort_tuning(device) : flags.out,
                                   .worker_command = worker_command("sort-bench")};
-  exit_on_interrupt("\ngpuperf: interrupted; the same command goes on from here\n");
+  exit_on_interrupt_resumably();
   ConsoleProgress progress("Narrow it with --axis, as in --axis KeyT=I32. It can be interrupted and resumed.");
   const sort::TuneResult result = sort::tune(request, progress);
   note(fmt::format("tuning: {}", request.out.string()));
-  if (!flags.trials.empty()) replace_file(flags.trials, render(sort::variant_table(result), results::Format::csv));
 
-  std::vector<results::Table> tables;
+  Findings findings{
+      .run = result.tuned,
+      .status = result.found_wrong_output ? ExitStatus::check_failed : ExitStatus::done,
+      .files = {{flags.trials, [&] { return render(sort::variant_table(result), results::Format::csv); }}}};
   if (!result.tuned.cases.empty())
-    tables = results::comparison_tables(results::compare({&result.standard, 1}, {&result.tuned, 1}));
-  tables.push_back(sort::tuning_table(result));
-  emit(flags.output, tables, result.tuned);
-  return result.found_wrong_output ? ExitStatus::check_failed : ExitStatus::done;
+    findings.tables = results::comparison_tables(results::compare({&result.standard, 1}, {&result.tuned, 1}));
+  findings.tables.push_back(sort::tuning_table(result));
+  return emit(flags.output, std::move(findings));
 }
 
-ExitStatus run_sort_bench(const SortBenchFlags& flags, bool tunes) {
-  const std::vector<sort::SortCase> cases = sort_cases(flags, equal_ignoring_case(flags.device, "cpu"));
-  if (flags.dry_run) {
-    print_table(flags.output, sort::case_table(cases));
-    return ExitStatus::done;
-  }
+ExitStatus run_sort_bench(const SortBenchFlags& flags) {
+  // Also when they are not listed, so that a wrong axis is refused before a missing device.
+  const std::vector<sort::SortCase> cases = sort_cases(flags, flags.device && flags.device->backend == Backend::cpu);
+  if (flags.dry_run) return print_table(flags.output, sort::case_table(cases));
   check_output_paths(flags.output, {{flags.matrix.keys_file, flags.tuning},
                                     flags.matrix.preset,
                                     {{"--out", flags.out}, {"--trials", flags.trials}}});
-  const DeviceInfo device = chosen_device(flags.device);
-  return tunes ? run_sort_tuning(flags, device) : run_sort_benchmark(flags, device);
+  const DeviceInfo device = find_device(flags.device);
+  return flags.tune ? run_sort_tuning(flags, device) : run_sort_benchmark(flags, device);
 }
 
 }  // namespace
@@ -104,41 +94,31 @@ ExitStatus run_sort_bench(const SortBenchFlags& flags, bool tunes) {
 Action define_sort_bench(CLI::App& command) {
   const auto flags = std::make_shared<SortBenchFlags>();
   command.description("Check, time and tune radix sorts: gpuperf's own beside CUB's");
-  command.add_option("--preset", flags->matrix.preset, preset_flag_help("sort-bench"))->type_name("NAME|FILE");
-  command
-      .add_option("--axis", flags->matrix.axes,
-                  "Values for KeyT, ValueT, OffsetT, Elements, Entropy, Order or Data, as in Elements=2^20,1000")
-      ->type_name("NAME=VALUES");
-  command
-      .add_option("--keys", flags->matrix.keys_file,
-                  "Sort the raw keys in this file; give their type with --axis KeyT=")
-      ->type_name("FILE");
+  add_preset_flag(command, flags->matrix.preset);
+  add_values(command, "--axis NAME=VALUE,...", flags->matrix.axes,
+             "Values for KeyT, ValueT, OffsetT, Elements, Entropy, Order or Data, as in Elements=2^20,1000");
+  add_value(command, "--keys FILE", flags->matrix.keys_file,
+            "Sort the raw keys in this file; give their type with --axis KeyT=");
   add_device_flag(command, flags->device);
-  auto* cccl = command.add_option("--cccl", flags->cccl, "Take CUB from this CCCL checkout, not from the toolkit")
-                   ->type_name("DIR");
-  command.add_flag("--no-vendor", flags->no_vendor, "Leave out the peer")->excludes(cccl);
-  command.add_flag("--dry-run", flags->dry_run, "List the cases without a device");
-  auto* tune = add_choice_flag(command, "--tune", flags->tune, {"gpuperf", "cub"},
-                               "Search the policies of our sort, or with 'cub' those of CUB's onesweep")
+  add_value(command, "--cccl DIR", flags->cccl, "Take CUB from this CCCL checkout, not from the toolkit");
+  command.add_flag("--no-vendor", flags->no_vendor, "Leave out the peer")->excludes("--cccl");
+  add_dry_run_flag(command, flags->dry_run);
+  auto* tune = add_choice<sort::Target>(command, "--tune", {"gpuperf", "cub"}, flags->tune,
+                                        "Search the policies of our sort, or with 'cub' those of CUB's onesweep")
                    ->expected(0, 1)
                    ->default_str("gpuperf")
                    ->type_name("[gpuperf|cub]");
-  command.add_option("--out", flags->out, "The tuning to write or add to (default: one in the cache)")
-      ->type_name("TUNING")
+  add_value(command, "--out TUNING", flags->out, "The tuning to write or add to (default: one in the cache)")
       ->needs(tune);
   command
       .add_flag("--allow-losses", flags->search.allows_losses,
                 "Keep a tuning that wins overall but clearly loses somewhere")
       ->needs(tune);
   command.add_flag("--exhaustive", flags->search.is_exhaustive, "Time every one of CUB's variants")->needs(tune);
-  command.add_option("--trials", flags->trials, "Also save every variant's score, as CSV")
-      ->type_name("FILE")
-      ->needs(tune);
-  command.add_option("--tuning", flags->tuning, "Run both sorts as this file tunes them")
-      ->type_name("TUNING")
-      ->excludes(tune);
+  add_value(command, "--trials FILE", flags->trials, "Also save every variant's score, as CSV")->needs(tune);
+  add_value(command, "--tuning TUNING", flags->tuning, "Run both sorts as this file tunes them")->excludes(tune);
   add_output_flags(command, flags->output);
-  return [flags, tune] { return run_sort_bench(*flags, tune->count() > 0); };
+  return [flags] { return run_sort_bench(*flags); };
 }
 
 }  // namespace gpuperf::cmd

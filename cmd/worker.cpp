@@ -6,19 +6,27 @@
 #include "coll/run/workers.hpp"
 #include "gemm/tune/fit.hpp"
 #include "gemm/tune/tuning_worker.hpp"
+#include "gpuperf/error.hpp"
 #include "sort/tune/trial.hpp"
 #include "subcommands.hpp"
 
 namespace gpuperf::cmd {
+namespace {
+
+std::filesystem::path link_to_self() {
+  std::filesystem::path link = "/proc/self/exe";
+  if (!is_symlink(link)) throw MachineError("worker processes cannot be started without /proc; mount it");
+  return link;
+}
+
+}  // namespace
 
 std::vector<std::string> worker_command(std::string_view kind) {
   // The link, and not the path behind it, which a rebuild may replace during a long run.
-  return {"/proc/self/exe", "worker", std::string(kind)};
+  return {link_to_self(), "worker", std::string(kind)};
 }
 
-std::vector<std::string> launchable_worker_command() {
-  return {std::filesystem::read_symlink("/proc/self/exe"), "worker"};
-}
+std::vector<std::string> launchable_worker_command() { return {read_symlink(link_to_self()), "worker"}; }
 
 Action define_worker(CLI::App& command) {
   static const std::map<std::string, search::TaskRunner (*)(std::string_view)> starters = {

@@ -6,7 +6,7 @@
 
 namespace gpuperf::cmd {
 
-/// The command that runs this binary as a worker for a subcommand.
+/// The command that runs this binary as a worker for a subcommand. Throws MachineError without /proc.
 std::vector<std::string> worker_command(std::string_view kind);
 
 /// The same without the kind, and by a path that holds in a launcher's processes too.

@@ -52,8 +52,11 @@ threads or the other phases. Phases with the same transfers are solved once.
 	Repeat costs. The rows are not safe to run inside one.
 
 *--preset* _NAME_|_FILE_
-	*quick*, *thorough*, *benchmark*, or a TOML file with any of the keys
-	*effort*, *warmup*, *iterations* and *threads*. Flags override it.
+	*quick*, *thorough*, *benchmark*, or a file as in *gpuperf-presets*(5).
+
+*--dry-run*
+	Only check the snapshot and list its phases, with their transfers, their
+	destinations and the words sent.
 
 *--out* _ROWS_
 	Write the rows. Nothing is written unless every phase is valid.
@@ -103,6 +106,17 @@ threads or the other phases. Phases with the same transfers are solved once.
 
 *3*
 	The machine lacks memory or disk.
+
+*130*
+	Interrupted.
+
+# FILES
+
+_SNAPSHOT_, _ROWS_
+	*gpuperf-exchange*(5).
+
+_FILE_ of *--results*
+	*gpuperf-results*(5).
 
 # EXAMPLES
 

@@ -45,7 +45,8 @@ laptop can answer and export for a server; *--run* then fails.
 	*gpuperf-problems*(5) lists the fields.
 
 *--problems* _INPUT_, *--preset* _NAME_|_FILE_
-	Each distinct problem of an input or a preset of *gemm-tune*.
+	Each distinct problem of an input or a preset of *gemm-tune*. A preset's *math*
+	and *device* apply too; of several devices, the first.
 
 *--all*
 	Every problem that the libraries have. With *--format csv* this lists them as
@@ -85,6 +86,9 @@ laptop can answer and export for a server; *--run* then fails.
 	geometric mean, and say what is lost. Kernels are chosen greedily. The loss
 	is measured where the library timed that kernel on that problem, and else
 	predicted.
+
+*--dry-run*
+	Only list the problems, without a device. As CSV, the list is valid as _INPUT_.
 
 *--format* *table*|*markdown*|*csv*|*json*, *--results* _FILE_, *--report* _FILE_
 	As in *gpuperf*(1). The last two need *--run*.
@@ -131,11 +135,49 @@ is an error. These kernels cannot be run or exported.
 
 # EXIT STATUS
 
-0 done; 1 a kernel's output was wrong; 2 bad usage, or a library that is
-damaged, cut short, newer or for another device; 3 the machine lacks the device,
-the compiler or memory.
+*0*
+	Done.
+
+*1*
+	A kernel's output was wrong.
+
+*2*
+	Bad usage, or a library that is damaged, cut short, newer or for another
+	device.
+
+*3*
+	The machine lacks the device, the compiler, memory or disk.
+
+*130*
+	Interrupted.
+
+# FILES
+
+_LIBRARY_, _DIR_
+	*gpuperf-gemmlib*(5).
+
+_INPUT_, _FILE_ of *--misses*
+	*gpuperf-problems*(5).
+
+_FILE_ of *--results*
+	*gpuperf-results*(5).
+
+_~/.cache/gpuperf_
+	Compiled kernels; see *gpuperf-cache*(5).
 
 # EXAMPLES
+
+Ask what an H100 would run, and why, on any machine:
+
+```
+gpuperf gemm-select h100 --problem hpa_hgemm,NN,1000,512,1,256 --explain
+```
+
+Check and time a choice on this one:
+
+```
+gpuperf gemm-select --problem sgemm,NT,256,128,1,64 --run
+```
 
 Tune what a workload really runs, on top of the built-in library:
 

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <functional>
+
+namespace gpuperf::cmd {
+
+/// A later one outranks an earlier.
+enum class ExitStatus {
+  done = 0,
+  check_failed = 1,  ///< The thing checked is bad: a regression, a wrong output, an invalid schedule.
+  bad_input = 2,
+  machine_lacks = 3,
+  interrupted = 130,
+};
+
+/// What a subcommand does once its flags are parsed.
+using Action = std::function<ExitStatus()>;
+
+}  // namespace gpuperf::cmd

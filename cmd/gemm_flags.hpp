@@ -1,0 +1,41 @@
+#pragma once
+
+// What gemm-tune and gemm-select have in common.
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "device/device.hpp"
+#include "gemm/input/workload.hpp"
+#include "gemm/kernel.hpp"
+#include "results/table.hpp"
+#include "subcommands.hpp"
+
+namespace gpuperf::cmd {
+
+/// Whose built-in presets both take.
+inline constexpr std::string_view gemm_preset_owner = "gemm-tune";
+
+struct GemmFlags {
+  std::vector<std::filesystem::path> inputs;
+  std::string preset;
+  std::string devices;  ///< One, a list such as "cuda:0,cuda:2", or "all"; in lower case.
+  gemm::Math math = gemm::Math::automatic;
+  bool dry_run = false;
+};
+
+/// --preset, --device, --math and --dry-run. `device_help` says what a list of devices means.
+void add_gemm_flags(CLI::App& command, GemmFlags& flags, std::string_view device_help);
+
+/// At least one, all of one kind: by default the first GPU or else the CPU.
+std::vector<DeviceInfo> chosen_devices(const GemmFlags& flags);
+
+/// Says on standard error what was ignored or skipped.
+gemm::Workload read_gemm_workload(const GemmFlags& flags);
+
+/// For --dry-run. As CSV it is valid as input.
+results::Table problem_table(std::span<const gemm::Problem> problems);
+
+}  // namespace gpuperf::cmd
