@@ -195,15 +195,32 @@ the report says so.
 *130*
 	Interrupted.
 
+# FILES
+
+Presets, _RULES_, _FILE_ of *--from*
+	*gpuperf-sweep*(5).
+
+_FILE_ of *--results*
+	*gpuperf-results*(5).
+
+_~/.cache/gpuperf_
+	The journal, and the files through which the ranks meet; see *gpuperf-cache*(5).
+
 # EXAMPLES
 
-Every collective under the defaults:
+All-reduce on any machine that has Open MPI:
+
+```
+gpuperf coll-sweep --backend mpi --ranks 2 -b 1K -e 64K -f 8
+```
+
+Every collective on eight GPUs, under the defaults:
 
 ```
 gpuperf coll-sweep --collective all -b 1K -e 128M -f 4 -g 8
 ```
 
-Two knobs and a variable, each moved alone:
+Two of NCCL's knobs and a variable, each moved alone:
 
 ```
 gpuperf coll-sweep --vary channels=4,8,16 --vary buffer=1M,16M \\

@@ -84,7 +84,8 @@ versions that differ are pointed out, and the runs are still compared.
 	keeps the meaning given below.
 
 *--preset* _NAME_|_FILE_
-	Gate settings: *strict*, *shared-machine*, or a file as in PRESETS. Flags
+	Gate settings: *strict*, *shared-machine*, or a file as in
+	*gpuperf-presets*(5), which can also set them for each benchmark. Flags
 	override all of it.
 
 *--benchmark* _PATTERN_
@@ -161,26 +162,6 @@ end mark, so a cut between two rows shows only as missing cases.
 
 A file may hold 1 GiB after decompression, and JSON may nest 64 deep.
 
-# PRESETS
-
-```
-threshold = "2%"
-
-[[benchmark]]
-name = "sort_*"                   # or a list
-axes = { Elements = ["2^16"] }    # optional
-threshold = "10%"
-
-[[benchmark]]
-name = "BM_Flaky"
-ignore = true
-```
-
-The top level and each benchmark take *threshold*, *variation*, *metric*,
-*resolution* (a time, in place of the timer's) and *better* ("lower" or
-"higher"). Later entries override earlier ones. The top level also takes *rule*,
-*description*, and *extends* with a preset to start from.
-
 # EXIT STATUS
 
 *0*
@@ -195,6 +176,13 @@ The top level and each benchmark take *threshold*, *variation*, *metric*,
 
 *3*
 	Out of memory, or the output could not be written.
+
+*130*
+	Interrupted.
+
+# FILES
+
+Only those named, and the folder of samples beside an NVBench file: see INPUTS.
 
 # EXAMPLES
 
@@ -219,4 +207,4 @@ gpuperf compare --self-check main-*.json
 
 # SEE ALSO
 
-*gpuperf*(1), *gpuperf-results*(5)
+*gpuperf*(1), *gpuperf-presets*(5), *gpuperf-results*(5)

@@ -38,9 +38,8 @@ source is checked on a CPU.
 	*cuda:0,cuda:2*, each GPU takes problems in turn. They must be of one kind.
 
 *--preset* _NAME_|_FILE_
-	*quick*, *general*, *llm*, *navi23*, or a TOML file. Its problems come before
-	those of _INPUT_. Beside them or alone, it may set *device*, *budget*,
-	*space*, *math*, *candidates* and *patience*. Flags override it.
+	*quick*, *general*, *llm*, *navi23*, or a file as in *gpuperf-presets*(5). Its
+	problems come before those of _INPUT_.
 
 *--budget* _TIME_
 	Bound the run, as in *10m*. Problems go in the order of the time that the
@@ -157,12 +156,35 @@ gpuperf gemm-tune configs/ --shard 2/4 --out gpu.shard-2-of-4.gemmlib
 	Bad usage or input.
 
 *3*
-	The machine lacks a device, a library or disk, or every problem was skipped.
+	The machine lacks a device, a library, disk or _/proc_, or every problem was
+	skipped.
 
 *130*
 	Interrupted.
 
+# FILES
+
+_INPUT_
+	*gpuperf-problems*(5).
+
+_LIBRARY_
+	*gpuperf-gemmlib*(5).
+
+_FILE_ of *--results*
+	*gpuperf-results*(5).
+
+_LIBRARY_*.journal*, _~/.cache/gpuperf_
+	An unfinished run, compiled kernels, and the default library; see
+	*gpuperf-cache*(5).
+
 # EXAMPLES
+
+Tune a list of your own:
+
+```
+printf 'type,trans,m,n,batch,k\\nsgemm,NT,128,64,1,32\\n' > problems.csv
+gpuperf gemm-tune problems.csv --out mine.gemmlib --report tuning.html
+```
 
 Tune the products that a program really makes, for ten minutes:
 
@@ -171,10 +193,10 @@ CUBLAS_LOGINFO_DBG=1 CUBLAS_LOGDEST_DBG=cublas.log python3 model.py
 gpuperf gemm-tune cublas.log --budget 10m --out model.gemmlib
 ```
 
-See which of a config's solutions fit a Radeon RX 6600, on any machine:
+See which of a Tensile config's solutions fit a Radeon RX 6600, on any machine:
 
 ```
-gpuperf gemm-tune rocblas_hgemm_sb_nn_asm_full.yaml --arch gfx1032
+gpuperf gemm-tune config.yaml --arch gfx1032
 ```
 
 # SEE ALSO

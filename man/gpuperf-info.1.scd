@@ -14,20 +14,39 @@ gpuperf-info - show the devices, the vendor libraries and the cache
 default device, and the first column is what *--device* takes.
 
 It then lists the vendors' libraries that gpuperf opens at run time: where each
-was found or that it is missing, and what needs it. None is needed to start, and
-a missing one does not change the exit status. CSV carries only the devices.
+was found or that it is missing, and what needs it. None is needed to start. CSV
+carries only the devices.
 
 Last comes the folder of compiled kernels, which is safe to delete.
 
-# ENVIRONMENT
+# EXIT STATUS
 
-*CUDA_HOME*, *ROCM_PATH*
-	Where to look for a library that is not on the loader's search path; by
-	default _/usr/local/cuda_ and _/opt/rocm_.
+*0*
+	Done, whatever is missing.
 
-*GPUPERF_CACHE*
-	The cache; by default _gpuperf_ in *XDG_CACHE_HOME* or in _~/.cache_.
+*2*
+	Bad usage.
+
+*3*
+	The output could not be written.
+
+# FILES
+
+_/usr/local/cuda_, _/opt/rocm_
+	Searched for a library that is not on the loader's path. *CUDA_HOME* and
+	*ROCM_PATH* name other folders.
+
+_~/.cache/gpuperf_
+	The cache; see *gpuperf-cache*(5).
+
+# EXAMPLES
+
+The name of the default device, for a script:
+
+```
+gpuperf info --format csv | sed -n 2p | cut -d, -f1
+```
 
 # SEE ALSO
 
-*gpuperf*(1), *gpuperf-gemm-tune*(1)
+*gpuperf*(1), *gpuperf-cache*(5)

@@ -14,29 +14,23 @@ gpuperf-presets - list the built-in presets, or print one
 
 Lists what *--preset* takes, for every subcommand or for one, in the columns
 *subcommand*, *preset* and *description*. With _NAME_ it prints that preset's
-TOML, comments included, which is valid as a preset file. *gemm-select* takes
-the problems of *gemm-tune*'s presets.
-
-# PRESET FILES
-
-*--preset* takes a built-in name, or else the path of a TOML file. Flags
-override either, and an unknown key is an error. Every preset may have:
-
-*description*
-	One line that says what it is for.
-
-*extends*
-	A built-in name to start from, or a file, relative to this one's folder.
-	Tables are merged with that preset's, and any other value replaces its
-	value. A chain may be 16 long.
-
-The other keys are in *gpuperf-gemm-tune*(1) and *gpuperf-problems*(5),
-*gpuperf-sort-bench*(1), *gpuperf-sweep*(5), *gpuperf-exch-sched*(1) and
-*gpuperf-compare*(1).
+TOML, comments included, which is valid as a preset file. *gpuperf-presets*(5)
+describes the keys. *gemm-select* shares *gemm-tune*'s presets.
 
 # EXIT STATUS
 
-0 done; 2 no such subcommand or preset; 3 the output could not be written.
+*0*
+	Done.
+
+*2*
+	There is no such subcommand or preset.
+
+*3*
+	The output could not be written.
+
+# FILES
+
+None is read: the presets are inside the binary.
 
 # EXAMPLES
 
@@ -56,4 +50,4 @@ gpuperf sort-bench --preset mine.toml --dry-run
 
 # SEE ALSO
 
-*gpuperf*(1)
+*gpuperf*(1), *gpuperf-presets*(5)

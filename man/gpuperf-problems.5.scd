@@ -102,9 +102,7 @@ a single one, a range with *step* or *times* that includes its upper end, a list
 of those, or the name of another field to copy. *sizes* lists [m, n, batch, k]
 in place of those four keys. *batch* defaults to 1.
 
-*extends* = "_NAME_ or _FILE_" starts from another preset. Each key given
-replaces that preset's, *problems* included. *description* is free text. A
-preset may also hold the settings that *gpuperf-gemm-tune*(1) lists.
+*gpuperf-presets*(5) has the other keys, such as *extends*.
 
 These are built in:
 

@@ -62,8 +62,8 @@ that it needs. That includes up to 8 bytes an item for the check.
 *--preset* _NAME_|_FILE_
 	The matrix. *radix-sort-pairs*, the default, is CCCL's benchmark of 320 cases.
 	*quick*, the default on a CPU, has its two small sizes. *radix-sort-keys* has
-	keys alone, and *distributions* has odd counts and ordered data. A file is TOML,
-	with a table *[axes]* that gives each axis a list.
+	keys alone, and *distributions* has odd counts and ordered data. For a file, see
+	*gpuperf-presets*(5).
 
 *--axis* _NAME_=_VALUE_[,_VALUE_...]
 	These values in place of the preset's. May be repeated.
@@ -149,15 +149,39 @@ CUB's variants are built against the dispatch layer of CUB 3.0, and need at leas
 
 # EXIT STATUS
 
-0 done; 1 an output was wrong; 2 bad usage or input; 3 the machine lacks
-something, or every case was skipped; 130 interrupted.
+*0*
+	Done.
+
+*1*
+	An output was wrong.
+
+*2*
+	Bad usage or input.
+
+*3*
+	The machine lacks a device, a compiler or disk, or every case was skipped.
+
+*130*
+	Interrupted.
+
+# FILES
+
+_TUNING_
+	*gpuperf-sort-tuning*(5).
+
+_FILE_ of *--results*
+	*gpuperf-results*(5).
+
+_TUNING_*.journal*, _~/.cache/gpuperf_
+	An unfinished search, compiled kernels, and the default tuning; see
+	*gpuperf-cache*(5).
 
 # EXAMPLES
 
 Two types at one size:
 
 ```
-gpuperf sort-bench --axis KeyT=I32,F64 --axis ValueT=I32 --axis Elements=2^20
+gpuperf sort-bench --axis KeyT=I32,F64 --axis ValueT=I32 --axis Elements=2^16
 ```
 
 Your own keys:
@@ -169,7 +193,8 @@ gpuperf sort-bench --keys ids.bin --axis KeyT=U64 --axis ValueT=I32
 Tune CUB for one combination of types:
 
 ```
-gpuperf sort-bench --tune cub --axis KeyT=I32 --axis ValueT=I32 --axis OffsetT=I32 --out cub.toml
+gpuperf sort-bench --tune cub --axis KeyT=I32 --axis ValueT=I32 \\
+    --axis OffsetT=I32 --out cub.toml
 ```
 
 # SEE ALSO

@@ -30,7 +30,7 @@ buffer = ["256K", "4M"]
 ```
 
 *description*, *extends*
-	One line about it, and a preset to start from.
+	As in *gpuperf-presets*(5).
 
 *backend*
 	nccl, rccl or mpi. On a machine whose first GPU is AMD's, nccl means rccl.

@@ -41,15 +41,14 @@ gpuperf - tune, benchmark and compare accelerator code
 Wherever they make sense, these mean the same in every subcommand.
 
 *--preset* _NAME_|_FILE_
-	A built-in preset or a TOML file. Flags override it. Its key *extends* names
-	another to start from, and an unknown key is an error. See
-	*gpuperf-presets*(1).
+	A built-in preset or a TOML file. Flags override it. See *gpuperf-presets*(5).
 
 *--device* *cpu*|*cuda*[:_N_]|*hip*[:_N_]
 	The default is the first GPU, else the CPU.
 
 *--format* *table*|*markdown*|*csv*|*json*
-	What standard output carries. Progress and warnings go to standard error.
+	What standard output carries. Progress and warnings go to standard error. CSV
+	is one header line and the first table, so its notes go there too.
 
 *--results* _FILE_
 	Also save the measurements, which *compare* reads. See *gpuperf-results*(5).
@@ -62,10 +61,21 @@ Wherever they make sense, these mean the same in every subcommand.
 	file is replaced only by a complete one.
 
 *--dry-run*
-	List the cases without a device.
+	Only list the cases: use no device, and write no file.
 
 Any input may be gzipped, and may hold up to 1 GiB once expanded. An output
-that would replace an input or another output is refused before any work.
+that would replace an input or another output is refused before any work. If
+one cannot be written at the end, the others still are, and the status is not 0.
+
+# UNITS
+
+A time is written as *250ms*, *90s*, *10m* or *1h30m*. A size is written as
+*4096*, *512K*, *1.5GiB* or *2^20*, where K, M, G and T are powers of 1024. A
+percentage has its sign, as in *0.5%*.
+
+Tables show each figure with its unit, or name the unit in the heading. CSV and
+JSON carry plain numbers: times in microseconds unless the column's name says
+otherwise, sizes in bytes, and changes as fractions.
 
 # EXIT STATUS
 
@@ -90,12 +100,17 @@ were asked for are saved.
 # ENVIRONMENT
 
 *GPUPERF_CACHE*
-	The cache folder. The default is _gpuperf_ in *XDG_CACHE_HOME*, or else in
-	_~/.cache_.
+	The cache folder, in place of the one below.
 
 *CUDA_HOME*, *ROCM_PATH*
 	Where to look for vendor libraries that the loader does not find. The defaults
 	are _/usr/local/cuda_ and _/opt/rocm_.
+
+# FILES
+
+_gpuperf_ in *XDG_CACHE_HOME*, or else _~/.cache/gpuperf_
+	Compiled kernels and default outputs. See *gpuperf-cache*(5). No configuration
+	file is read unless a flag names it.
 
 # EXAMPLES
 
@@ -109,3 +124,7 @@ gpuperf gemm-select quick.gemmlib --problem sgemm,NT,512,512,1,512
 *gpuperf-gemm-tune*(1), *gpuperf-gemm-select*(1), *gpuperf-sort-bench*(1),
 *gpuperf-coll-sweep*(1), *gpuperf-exch-sched*(1), *gpuperf-compare*(1),
 *gpuperf-presets*(1), *gpuperf-info*(1)
+
+*gpuperf-presets*(5), *gpuperf-results*(5), *gpuperf-problems*(5),
+*gpuperf-gemmlib*(5), *gpuperf-sort-tuning*(5), *gpuperf-sweep*(5),
+*gpuperf-exchange*(5), *gpuperf-cache*(5)

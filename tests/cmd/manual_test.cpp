@@ -33,6 +33,16 @@ TEST_CASE("every subcommand is in the top-level man page") {
   }
 }
 
+TEST_CASE("every subcommand's man page has its exit statuses, files and examples") {
+  for (const std::string& name : listed_subcommands()) {
+    const std::string page = read_text(source_dir() / fmt::format("man/gpuperf-{}.1.scd", name));
+    for (const char* heading : {"EXIT STATUS", "FILES", "EXAMPLES"}) {
+      INFO(name << " " << heading);
+      CHECK(page.find(fmt::format("\n# {}\n", heading)) != std::string::npos);
+    }
+  }
+}
+
 TEST_CASE("every flag in a subcommand's help is in its man page") {
   for (const std::string& name : listed_subcommands()) {
     const std::string page = read_text(source_dir() / fmt::format("man/gpuperf-{}.1.scd", name));
