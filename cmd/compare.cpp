@@ -14,6 +14,7 @@
 #include "results/compare/self_check.hpp"
 #include "results/escape.hpp"
 #include "results/read.hpp"
+#include "results/run_page.hpp"
 
 namespace gpuperf::cmd {
 namespace {
@@ -88,10 +89,16 @@ ExitStatus run_compare(const CompareFlags& flags) {
   const std::size_t ref_count = std::max<std::size_t>(flags.ref.size(), 1);
   const auto cmp = std::span(runs).subspan(ref_count);
   const auto comparison = results::compare(std::span(runs).first(ref_count), cmp, settings);
-  const ExitStatus saved = save_files(
-      std::to_array<OutputFile>({{flags.output.results, [&] { return results::to_json(results::pooled_run(cmp)); }},
-                                 {flags.output.report, [&] { return results::to_html(comparison, flags.listed); }},
-                                 {flags.junit, [&] { return results::to_junit(comparison); }}}));
+  const auto page = [&] {
+    results::Page report(flags.output.report_title);
+    results::add_comparison(report, comparison, flags.listed);
+    results::add_facts(report, cmp.front());
+    return report.html();
+  };
+  const std::vector<OutputFile> files = {{flags.output.results, [&] { return to_json(results::pooled_run(cmp)); }},
+                                         {flags.output.report, page},
+                                         {flags.junit, [&] { return to_junit(comparison); }}};
+  const ExitStatus saved = save_files(files);
   print(results::render(comparison, flags.output.format, flags.listed));
   if (flags.output.format == results::Format::csv) {
     for (const std::string& line : comparison.notes) note(results::printable(line));

@@ -10,6 +10,7 @@
 #include "console.hpp"
 #include "flags.hpp"
 #include "gpuperf/error.hpp"
+#include "results/run_page.hpp"
 
 namespace gpuperf::cmd {
 namespace {

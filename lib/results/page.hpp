@@ -3,7 +3,6 @@
 #include <string>
 #include <string_view>
 
-#include "results/model.hpp"
 #include "results/plot.hpp"
 #include "results/table.hpp"
 
@@ -20,23 +19,20 @@ class Page {
   void add_heading(std::string_view text);
   void add_paragraph(std::string_view text);
   void add_table(const Table& table);
+  /// The first after a table gets a heading, so as not to seem part of the table's section.
   template <class Plot>
   void add_plot(const Plot& plot) {
-    body_ += draw(plot);
+    add_figure(draw(plot));
   }
 
   std::string html() const;
 
  private:
+  void add_figure(std::string_view markup);
+
   std::string title_;
   std::string body_;
+  bool follows_table_ = false;
 };
-
-/// Plots that suit any run: each case's first metric, its speed against the metric "vendor_time" where there is one,
-/// and the samples of the noisiest cases.
-void add_default_plots(Page& page, const Run& run);
-
-/// A table of the run's machine and versions.
-void add_facts(Page& page, const Run& run);
 
 }  // namespace gpuperf::results

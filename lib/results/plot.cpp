@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
 #include "results/escape.hpp"
+#include "results/plot_scale.hpp"
 #include "stats/summary.hpp"
 
 namespace gpuperf::results {
@@ -17,8 +17,7 @@ constexpr double wide_px = 960;
 constexpr double margin_px = 32;
 constexpr double top_px = 8;
 constexpr double axis_room_px = 42;
-constexpr double character_px = 6.8;
-constexpr std::size_t longest_row_label = 62;
+constexpr double label_character_px = 6.7;  ///< The page sets rows' labels in 11 px of a font of fixed width.
 
 std::string_view colour(std::size_t index) {
   // Okabe and Ito's, which colour-blind readers can tell apart, and three more.
@@ -26,88 +25,6 @@ std::string_view colour(std::size_t index) {
                                                         "#56b4e9", "#8c8c8c", "#7b4fc9", "#8c5a2b", "#b5b000"};
   return palette[index % palette.size()];
 }
-
-std::string tick_label(double value, Style style) {
-  if (style == Style::percent || style == Style::change) {
-    return fmt::format("{}{:.4g}%", style == Style::change && value > 0 ? "+" : "", value * 100);
-  }
-  if (style == Style::bytes) return display(value, style);
-  if (style != Style::microseconds) return fmt::format("{:.7g}{}", value, style == Style::ratio ? "x" : "");
-  if (value >= 1e6) return fmt::format("{:.6g} s", value / 1e6);
-  if (value >= 1e3) return fmt::format("{:.6g} ms", value / 1e3);
-  return value >= 1 || value <= 0 ? fmt::format("{:.6g} us", value) : fmt::format("{:.6g} ns", value * 1e3);
-}
-
-/// Maps the values of one axis to pixels.
-class Scale {
- public:
-  explicit Scale(const PlotAxis& axis) : axis_(axis) {
-    if (axis.reference) include(*axis.reference);
-  }
-
-  const PlotAxis& axis() const { return axis_; }
-  bool shows(double value) const { return std::abs(value) < 1e100 && (!axis_.logarithmic || value > 0); }
-
-  void include(double value) {
-    if (!shows(value)) return;
-    low_ = std::min(low_, position(value));
-    high_ = std::max(high_, position(value));
-  }
-
-  /// Fixes the range, with a little room at each end that is not zero.
-  void place(double begin_px, double end_px) {
-    if (low_ > high_) low_ = high_ = 1;
-    const bool flat = high_ - low_ <= 1e-9 * std::abs(high_);
-    const double room = flat ? std::max(std::abs(high_) * 0.01, 1e-3) : (high_ - low_) * 0.03;
-    if (low_ != 0 || axis_.logarithmic) low_ -= room;
-    high_ += room;
-    begin_px_ = begin_px;
-    end_px_ = end_px;
-  }
-
-  double pixel(double value) const {
-    const double share = value > 0 || !axis_.logarithmic ? (position(value) - low_) / (high_ - low_) : 0;
-    return std::lerp(begin_px_, end_px_, std::clamp(share, 0.0, 1.0));
-  }
-  double begin_px() const { return begin_px_; }
-  double end_px() const { return end_px_; }
-
-  std::vector<double> ticks() const {
-    const double most = std::abs(end_px_ - begin_px_) / (begin_px_ < end_px_ ? 75 : 40);
-    if (!axis_.logarithmic) return even_ticks(low_, high_, most);
-    const double base = axis_.style == Style::bytes || high_ - low_ < 2.5 ? 2 : 10;
-    const double first = low_ / std::log10(base);
-    const double last = high_ / std::log10(base);
-    if (last - first < 2) return even_ticks(std::pow(10, low_), std::pow(10, high_), most);
-    auto ticks = multiples(first, last, std::ceil((last - first) / most));
-    for (double& tick : ticks) tick = std::pow(base, tick);
-    return ticks;
-  }
-
- private:
-  double position(double value) const { return axis_.logarithmic ? std::log10(value) : value; }
-
-  static std::vector<double> multiples(double low, double high, double step) {
-    std::vector<double> found;
-    for (auto n = std::llround(std::ceil(low / step)); static_cast<double>(n) * step <= high; ++n) {
-      found.push_back(static_cast<double>(n) * step);
-    }
-    return found;
-  }
-
-  static std::vector<double> even_ticks(double low, double high, double most) {
-    const double least_step = (high - low) / most;
-    const double decade = std::pow(10, std::floor(std::log10(least_step)));
-    constexpr std::array factors = {1.0, 2.0, 5.0, 10.0, 20.0};
-    return multiples(low, high, decade * *std::ranges::lower_bound(factors, least_step / decade));
-  }
-
-  const PlotAxis& axis_;
-  double low_ = std::numeric_limits<double>::infinity();
-  double high_ = -std::numeric_limits<double>::infinity();
-  double begin_px_ = 0;
-  double end_px_ = 0;
-};
 
 /// Collects the shapes of one plot. The plotting area runs from top_px to `bottom_px`.
 class Canvas {
@@ -160,11 +77,11 @@ class Canvas {
   void labelled_rows(const std::vector<Row>& rows, Scale& scale, double right_margin_px = margin_px) {
     std::size_t longest = 0;
     for (const Row& row : rows) longest = std::clamp(row.label.size(), longest, longest_row_label);
-    scale.place(margin_px + static_cast<double>(longest) * character_px, width_px_ - right_margin_px);
+    scale.place(margin_px + static_cast<double>(longest) * label_character_px, width_px_ - right_margin_px);
     horizontal_axis(scale);
     for (std::size_t index = 0; index < rows.size(); ++index) {
       const std::string& label = rows[index].label;
-      add("<g>" + hint(label));
+      add(R"(<g class="label">)" + hint(label));
       text(scale.begin_px() - 8, row_middle(index, rows.size()), "end",
            label.size() > longest ? label.substr(0, longest / 2 - 1) + "…" + label.substr(label.size() - longest / 2)
                                   : label);
@@ -208,6 +125,11 @@ std::vector<std::string> series_names(const std::vector<Series>& all) {
 }
 
 }  // namespace
+
+PlotAxis quantity_axis(std::string_view name, std::string_view unit) {
+  if (unit == "us") return {.label = std::string(name), .style = Style::microseconds};
+  return {.label = unit.empty() ? std::string(name) : fmt::format("{} ({})", name, unit)};
+}
 
 std::string draw(const LinePlot& plot) {
   constexpr double bottom_px = 330;
@@ -259,8 +181,12 @@ std::string draw(const BarPlot& plot) {
       if (!scale.shows(value)) continue;
       const double y = canvas.row_middle(index, plot.rows.size()) - group_px / 2 + static_cast<double>(bar) * bar_px;
       const std::string figure = display(value, plot.axis.style, value == std::floor(value) ? 0 : 2);
-      canvas.box(scale.pixel(origin), scale.pixel(value), y, bar_px - 1, bar, row.label + ": " + figure);
-      canvas.text(std::max(scale.pixel(origin), scale.pixel(value)) + 5, y + bar_px / 2, "start", figure);
+      if (plot.axis.logarithmic && origin <= 0) {  // A bar's length would depend on where the axis happens to start.
+        canvas.dot(scale.pixel(value), y + bar_px / 2, bar, row.label + ": " + figure);
+      } else {
+        canvas.box(scale.pixel(origin), scale.pixel(value), y, bar_px - 1, bar, row.label + ": " + figure);
+      }
+      canvas.text(std::max(scale.pixel(origin), scale.pixel(value)) + 7, y + bar_px / 2, "start", figure);
     }
   }
   return canvas.figure(plot.title, plot.series);
@@ -290,7 +216,9 @@ std::string draw(const DistributionPlot& plot) {
   constexpr double width_px = wide_px / 2 - 8;
   constexpr double bottom_px = 110;
   constexpr std::size_t bin_count = 52;
-  Scale scale(plot.axis);
+  PlotAxis axis = plot.axis;
+  axis.label += " (dot: the median)";
+  Scale scale(axis);
   for (const auto& series : plot.series) {
     // Rare outliers would squeeze the rest into one bin, so they join the outermost bins.
     scale.include(stats::quantile(series.samples, 0.01));
@@ -325,6 +253,7 @@ std::string draw(const DistributionPlot& plot) {
 
 std::string draw(const Timeline& plot) {
   Scale scale(plot.axis);
+  scale.include(0);
   for (const auto& lane : plot.lanes) {
     for (const auto& span : lane.spans) {
       scale.include(span.begin);

@@ -18,6 +18,12 @@ struct PlotAxis {
   std::optional<double> reference;  ///< Marked by a dashed line, as at a ratio of 1. Bars start from it.
 };
 
+/// "time" in "us" gets ticks such as "5 ms", and other quantities the unit in their label.
+PlotAxis quantity_axis(std::string_view name, std::string_view unit);
+
+/// In bytes. A longer label loses its middle.
+inline constexpr std::size_t longest_row_label = 62;
+
 /// Lines, or a scatter of dots.
 struct LinePlot {
   struct Point {
@@ -36,7 +42,7 @@ struct LinePlot {
   std::vector<Series> series;
 };
 
-/// Horizontal bars: for each row, one bar for each series.
+/// Horizontal bars: for each row, one bar for each series. On a logarithmic axis they are dots.
 struct BarPlot {
   struct Row {
     std::string label;
@@ -74,7 +80,7 @@ struct DistributionPlot {
   std::vector<Series> series;
 };
 
-/// What each lane does when.
+/// What each lane does when, from time 0.
 struct Timeline {
   struct Span {
     double begin = 0;

@@ -12,20 +12,6 @@
 namespace gpuperf::results {
 namespace {
 
-const Cell& cell_at(const std::vector<Cell>& row, std::size_t column) {
-  static const Cell nothing;
-  return column < row.size() ? row[column] : nothing;
-}
-
-std::vector<std::size_t> columns_for(const Table& table, Audience audience) {
-  std::vector<std::size_t> chosen;
-  for (std::size_t index = 0; index < table.columns.size(); ++index) {
-    const Audience wanted = table.columns[index].audience;
-    if (wanted == audience || wanted == Audience::everyone) chosen.push_back(index);
-  }
-  return chosen;
-}
-
 std::size_t character_count(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; });
 }
@@ -49,7 +35,7 @@ std::vector<ShownColumn> shown_columns(const Table& table, std::string (*escape)
     const Column& column = table.columns[index];
     ShownColumn& next = shown.emplace_back(ShownColumn{.numeric = is_numeric(table, index)});
     next.texts.reserve(table.rows.size() + 1);
-    next.texts.push_back(escape(column.heading.empty() ? column.name : column.heading));
+    next.texts.push_back(escape(column.shown_name()));
     for (const auto& row : table.rows) next.texts.push_back(escape(display(cell_at(row, index), column)));
     for (const auto& text : next.texts) next.width = std::clamp(character_count(text), next.width, widest_padded);
   }
@@ -157,6 +143,7 @@ std::string display(double number, Style style, int decimals) {
     case Style::ratio:
       return fmt::format("{:.{}f}x", number, decimals);
     case Style::plain:
+    case Style::quantity:
       break;
   }
   return fmt::format("{:.{}f}", number, decimals);
@@ -171,11 +158,29 @@ std::string display(const Cell& cell, const Column& column) {
   return display(static_cast<double>(*whole), column.style, column.decimals);
 }
 
+const Cell& cell_at(const std::vector<Cell>& row, std::size_t column) {
+  static const Cell nothing;
+  return column < row.size() ? row[column] : nothing;
+}
+
+std::vector<std::size_t> columns_for(const Table& table, Audience audience) {
+  std::vector<std::size_t> chosen;
+  for (std::size_t index = 0; index < table.columns.size(); ++index) {
+    const Audience wanted = table.columns[index].audience;
+    if (wanted == audience || wanted == Audience::everyone) chosen.push_back(index);
+  }
+  return chosen;
+}
+
+std::string rows_left_out(std::size_t count) {
+  return fmt::format("{} more rows are left out; --format csv has all.", count);
+}
+
 bool is_numeric(const Table& table, std::size_t column) {
-  return std::ranges::any_of(table.rows, [&](const auto& row) {
-    const auto& value = cell_at(row, column).value;
-    return std::holds_alternative<double>(value) || std::holds_alternative<std::int64_t>(value);
-  });
+  return table.columns[column].style != Style::plain || std::ranges::any_of(table.rows, [&](const auto& row) {
+           const auto& value = cell_at(row, column).value;
+           return std::holds_alternative<double>(value) || std::holds_alternative<std::int64_t>(value);
+         });
 }
 
 std::string render(const Table& table, Format format) { return render(std::span(&table, 1), format); }

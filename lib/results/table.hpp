@@ -21,6 +21,7 @@ enum class Style {
   percent,       ///< 0.012 as "1.20%".
   change,        ///< 0.012 as "+1.20%".
   ratio,         ///< 1.5 as "1.50x".
+  quantity,      ///< Text that spells a figure with its unit, aligned as numbers are.
 };
 
 enum class Audience {
@@ -35,6 +36,8 @@ struct Column {
   int decimals = 2;
   std::string heading;  ///< What people see in place of the name, if it is not empty.
   Audience audience = Audience::everyone;
+
+  const std::string& shown_name() const { return heading.empty() ? name : heading; }
 };
 
 /// Nothing, text, a whole number or a real one. An empty optional and NaN are nothing.
@@ -64,7 +67,15 @@ struct Table {
 std::string display(double number, Style style, int decimals = 2);
 std::string display(const Cell& cell, const Column& column);
 
-/// Whether the column holds a number, and so is aligned to the right.
+const Cell& cell_at(const std::vector<Cell>& row, std::size_t column);
+
+/// The positions of those that people, or programs, see.
+std::vector<std::size_t> columns_for(const Table& table, Audience audience);
+
+/// The footnote of a table that was cut short.
+std::string rows_left_out(std::size_t count);
+
+/// Whether the column is of figures, and so is aligned to the right.
 bool is_numeric(const Table& table, std::size_t column);
 
 /// Text from users stays text in every format: no markup, formula or terminal control gets through.

@@ -1,6 +1,7 @@
 #include "results/table.hpp"
 
-#include "results/page.hpp"
+#include "results/case_labels.hpp"
+#include "results/run_page.hpp"
 #include "support/catch.hpp"
 
 namespace gpuperf::results {
@@ -38,6 +39,34 @@ TEST_CASE("plots leave out what their axes cannot show") {
   const std::string svg = draw(LinePlot{.x = axis, .y = axis, .series = {{.points = {{0, 1}, {1, NAN}, {2, 2}}}}});
   CHECK(svg.find("<circle") == svg.rfind("<circle"));
   CHECK_THAT(svg, test::contains("<circle") && !test::contains("nan") && !test::contains("inf"));
+}
+
+TEST_CASE("a logarithmic axis has round ticks, and dots in place of bars") {
+  const std::string svg = draw(BarPlot{.axis = {.style = Style::microseconds, .logarithmic = true},
+                                       .rows = {{"short", {303}}, {"long", {11050}}}});
+  CHECK_THAT(svg, test::contains(">500 us<") && test::contains(">2 ms<") && test::contains(">10 ms<"));
+  CHECK_THAT(svg, test::contains("<circle") && !test::contains("<rect"));
+}
+
+TEST_CASE("a plot's labels leave what all cases share to its title") {
+  const Fields small = {{"T", "I32"}, {"N", "1"}};
+  const Fields wordy = {{"T", "I32"}, {std::string(longest_row_label, 'N'), "2"}};
+  CaseLabels labels;
+  labels.add("sort", small);
+  CHECK(labels.of("sort", small) == "sort T=I32 N=1");
+  labels.add("sort", wordy);
+  CHECK(labels.of("sort", small) == "N=1");
+  CHECK(labels.of("sort", wordy) == "2");
+  CHECK(labels.title("Times") == "Times: sort T=I32");
+  labels.add("scan", {});
+  CHECK(labels.of("sort", small) == "sort T=I32 N=1");
+  CHECK(labels.title("Times") == "Times");
+}
+
+TEST_CASE("a page says when a table scrolls, and how many rows it left out") {
+  Page page("");
+  page.add_table({.columns = {{"n"}}, .rows = std::vector<std::vector<Cell>>(Page::max_table_rows + 7, {1})});
+  CHECK_THAT(page.html(), test::contains("scrolls through 5000 rows") && test::contains("7 more rows are left out"));
 }
 
 }  // namespace gpuperf::results

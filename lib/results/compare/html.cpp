@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "base/units.hpp"
+#include "results/case_labels.hpp"
+#include "results/compare/group_change.hpp"
 #include "results/compare/report.hpp"
 
 namespace gpuperf::results {
@@ -17,32 +19,19 @@ std::size_t status_colour(Status status) {
 
 std::string row_label(const ComparedCase& row) { return case_label(row.benchmark, row.axes); }
 
-/// Where the names would crowd out the values that tell rows apart, only the values.
-std::string short_row_label(const ComparedCase& row) {
-  constexpr std::size_t room = 60;
-  std::string label = row_label(row);
-  if (label.size() <= room) return label;
-  label = row.benchmark;
-  for (const Field& axis : row.axes) label.append(" ").append(axis.value);
-  return label;
-}
-
-PlotAxis value_axis(const ComparedCase& row) {
-  if (row.unit == "us") return {.label = row.metric, .style = Style::microseconds};
-  return {.label = row.unit.empty() ? row.metric : fmt::format("{} ({})", row.metric, row.unit)};
-}
+PlotAxis value_axis(const ComparedCase& row) { return quantity_axis(row.metric, row.unit); }
 
 PlotAxis change_axis() { return {.label = "change", .style = Style::change, .reference = 0}; }
 
-void add_intervals(Page& page, const std::vector<const ComparedCase*>& rows) {
+void add_intervals(Page& page, const std::vector<const ComparedCase*>& rows, const CaseLabels& labels) {
   constexpr std::size_t most_rows = 40;
-  IntervalPlot plot{.title = rows.size() > most_rows
-                                 ? fmt::format("The first {} changes, with their intervals", most_rows)
-                                 : "Each change, with its interval",
+  IntervalPlot plot{.title = labels.title(rows.size() > most_rows
+                                              ? fmt::format("The first {} changes, with their intervals", most_rows)
+                                              : "Each change, with its interval"),
                     .axis = change_axis(),
                     .kinds = plotted_statuses};
   for (const ComparedCase* row : std::span(rows).first(std::min(rows.size(), most_rows))) {
-    plot.rows.push_back({short_row_label(*row), row->low.value_or(*row->change), *row->change,
+    plot.rows.push_back({labels.of(row->benchmark, row->axes), row->low.value_or(*row->change), *row->change,
                          row->high.value_or(*row->change), status_colour(row->status)});
   }
   page.add_plot(plot);
@@ -81,12 +70,13 @@ std::vector<double> samples_of(const std::vector<Reading>& side) {
   return samples;
 }
 
-void add_distributions(Page& page, const std::vector<const ComparedCase*>& rows) {
+void add_distributions(Page& page, const std::vector<const ComparedCase*>& rows, const CaseLabels& labels) {
   constexpr std::size_t most_plots = 12;
   std::size_t count = 0;
   for (const ComparedCase* row : rows) {
     const DistributionPlot plot{
-        .title = fmt::format("{}: {} {}", row_label(*row), status_name(row->status), format_change(*row->change)),
+        .title = fmt::format("{}: {} {}", labels.of(row->benchmark, row->axes), status_name(row->status),
+                             format_change(*row->change)),
         .axis = value_axis(*row),
         .series = {{"ref", samples_of(row->ref_readings)}, {"cmp", samples_of(row->cmp_readings)}}};
     if (plot.series[0].samples.size() + plot.series[1].samples.size() <= 2) continue;
@@ -97,27 +87,31 @@ void add_distributions(Page& page, const std::vector<const ComparedCase*>& rows)
   if (count == 0) page.add_paragraph("The files keep no samples, so there are no distributions to draw.");
 }
 
-}  // namespace
-
-std::string to_html(const Comparison& comparison, const StatusFilter& listed) {
-  Page page("gpuperf compare");
-  page.add_heading(verdict_line(comparison));
-  for (const std::string& note : comparison.notes) page.add_paragraph(note);
-  page.add_table(comparison_tables(comparison, listed).front());
+void add_change_plots(Page& page, const Comparison& comparison, const StatusFilter& listed) {
   std::vector<const ComparedCase*> rows;
+  CaseLabels labels;
   for (const ComparedCase& row : comparison.cases) {
-    if (row.change && is_listed(row, listed)) rows.push_back(&row);
+    if (!row.change || !is_listed(row, listed)) continue;
+    rows.push_back(&row);
+    labels.add(row.benchmark, row.axes);
   }
-  if (rows.empty()) return page.html();
+  if (rows.empty()) return;
   // Where a plot has no room for all, sure changes go before unsure ones.
   std::ranges::stable_partition(rows,
                                 [](auto* row) { return row->status == Status::slow || row->status == Status::fast; });
-  page.add_heading("Changes");
-  add_intervals(page, rows);
+  add_intervals(page, rows, labels);
   add_changes_by_size(page, rows);
   add_axis_means(page, comparison);
-  add_distributions(page, rows);
-  return page.html();
+  add_distributions(page, rows, labels);
+}
+
+}  // namespace
+
+void add_comparison(Page& page, const Comparison& comparison, const StatusFilter& listed) {
+  page.add_heading(verdict_line(comparison));
+  for (const std::string& note : comparison.notes) page.add_paragraph(note);
+  page.add_table(cases_table(comparison, listed, Audience::people, Page::max_table_rows));
+  add_change_plots(page, comparison, listed);
 }
 
 }  // namespace gpuperf::results

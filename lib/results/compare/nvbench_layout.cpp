@@ -105,8 +105,7 @@ std::string in_nvbench_layout(const Comparison& comparison, const StatusFilter& 
       "  - Failure (diff > min_noise):  {}\n",
       count(Status::same) + count(Status::unsure) + changed, count(Status::same), count(Status::unsure), changed);
   if (!others.empty()) text += "\n# Not compared\n\n" + others;
-  if (row_count > most_rows)
-    text += fmt::format("\n{} more rows are left out; --format csv has all.\n", row_count - most_rows);
+  if (row_count > most_rows) text += fmt::format("\n{}\n", rows_left_out(row_count - most_rows));
   for (const std::string& note : comparison.notes) text += fmt::format("\n{}\n", escape_markdown(note));
   return fmt::format("{}\n{}\n", text, verdict_line(comparison));
 }

@@ -5,48 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <unordered_map>
 
-#include "base/text.hpp"
 #include "base/units.hpp"
-#include "results/compare/match.hpp"
+#include "results/compare/group_change.hpp"
 #include "results/compare/nvbench_layout.hpp"
 
 namespace gpuperf::results {
 namespace {
-
-/// Sums logarithms of changes. Where metrics differ in direction, all are turned to face as the first does.
-struct ChangeSum {
-  GroupChange group;
-  std::size_t first_position = SIZE_MAX;
-
-  void add(const ComparedCase& row, Direction facing) {
-    group.change += std::log1p(*row.change) * (row.direction == facing ? 1 : -1);
-    ++group.case_count;
-    if (row.status == Status::slow) ++group.slow_count;
-    if (row.status == Status::fast) ++group.fast_count;
-    first_position = std::min(first_position, row.position);
-  }
-  GroupChange mean(std::string_view axis, std::string_view value) const {
-    return {std::string(axis), std::string(value), group.case_count,
-            group.slow_count,  group.fast_count,   std::expm1(group.change / static_cast<double>(group.case_count))};
-  }
-};
-
-const ComparedCase* first_with_change(const Comparison& comparison) {
-  const auto found = std::ranges::find_if(comparison.cases, [](auto& row) { return row.change.has_value(); });
-  return found == comparison.cases.end() ? nullptr : &*found;
-}
-
-std::optional<GroupChange> overall_change(const Comparison& comparison) {
-  const ComparedCase* first = first_with_change(comparison);
-  if (!first) return std::nullopt;
-  ChangeSum sum;
-  for (const ComparedCase& row : comparison.cases) {
-    if (row.change) sum.add(row, first->direction);
-  }
-  return sum.mean("all", "");
-}
 
 std::string cases_title(const Comparison& comparison) {
   const ComparedCase* first = first_with_change(comparison);
@@ -61,40 +26,6 @@ std::string cases_title(const Comparison& comparison) {
 
 Cell shown_quantity(const std::optional<double>& value, const std::string& unit) {
   return value && unit != "us" ? Cell(display_quantity(*value, unit)) : Cell(value);
-}
-
-/// Making only the cells that `audience` sees halves the time for a large table.
-Table cases_table(const Comparison& comparison, const StatusFilter& listed, Audience audience, std::size_t most_rows) {
-  Table table{.title = cases_title(comparison),
-              .columns = {{"benchmark"},
-                          {"case"},
-                          {"ref_us", Style::microseconds, 0, "ref"},
-                          {"cmp_us", Style::microseconds, 0, "cmp"},
-                          {"change", Style::change}}};
-  const bool for_people = audience == Audience::people;
-  for (const char* name : for_people ? std::vector{"interval", "status", "note"}
-                                     : std::vector{"status", "low", "high", "more_runs", "metric", "unit", "note"}) {
-    table.columns.push_back({name});
-  }
-  std::size_t left_out = 0;
-  for (const ComparedCase& row : comparison.cases) {
-    if (!is_listed(row, listed)) continue;
-    if (table.rows.size() == most_rows) {
-      ++left_out;
-    } else if (for_people) {
-      const std::string interval =
-          row.low == row.high ? "" : fmt::format("{} to {}", format_change(*row.low, 1), format_change(*row.high, 1));
-      table.rows.push_back({row.benchmark, to_string(row.axes), shown_quantity(row.ref, row.unit),
-                            shown_quantity(row.cmp, row.unit), row.change, interval, status_name(row.status),
-                            row.note});
-    } else {
-      table.rows.push_back({row.benchmark, to_string(row.axes), row.ref, row.cmp, row.change, status_name(row.status),
-                            row.low, row.high, row.more_runs, row.metric, row.unit, row.note});
-    }
-  }
-  if (left_out > 0)
-    table.footnotes.push_back(fmt::format("{} more rows are left out; --format csv has all.", left_out));
-  return table;
 }
 
 Table groups_table(const Comparison& comparison, std::size_t most_rows) {
@@ -181,36 +112,36 @@ std::string verdict_line(const Comparison& comparison) {
   return line;
 }
 
-std::vector<GroupChange> changes_by_axis(const Comparison& comparison) {
-  constexpr std::size_t most_values = 64;  // An axis with more is no summary.
-  const ComparedCase* first = first_with_change(comparison);
-  if (!first) return {};
-  struct AxisSums {
-    std::pair<std::size_t, std::size_t> first_place = {SIZE_MAX, 0};
-    std::unordered_map<std::string_view, ChangeSum> by_value;
-  };
-  std::unordered_map<std::string_view, AxisSums> axes;
+Table cases_table(const Comparison& comparison, const StatusFilter& listed, Audience audience, std::size_t most_rows) {
+  Table table{.title = cases_title(comparison),
+              .columns = {{"benchmark"},
+                          {"case"},
+                          {"ref_us", Style::microseconds, 0, "ref"},
+                          {"cmp_us", Style::microseconds, 0, "cmp"},
+                          {"change", Style::change}}};
+  const bool for_people = audience == Audience::people;
+  for (const char* name : for_people ? std::vector{"interval", "status", "note"}
+                                     : std::vector{"status", "low", "high", "more_runs", "metric", "unit", "note"}) {
+    table.columns.push_back({name});
+  }
+  std::size_t left_out = 0;
   for (const ComparedCase& row : comparison.cases) {
-    if (!row.change) continue;
-    for (std::size_t index = 0; index <= row.axes.size(); ++index) {
-      AxisSums& axis = axes[index == 0 ? std::string_view("benchmark") : row.axes[index - 1].name];
-      axis.first_place = std::min(axis.first_place, {row.position, index});
-      if (axis.by_value.size() > most_values) continue;
-      axis.by_value[index == 0 ? row.benchmark : row.axes[index - 1].value].add(row, first->direction);
+    if (!is_listed(row, listed)) continue;
+    if (table.rows.size() == most_rows) {
+      ++left_out;
+    } else if (for_people) {
+      const std::string interval =
+          row.low == row.high ? "" : fmt::format("{} to {}", format_change(*row.low, 1), format_change(*row.high, 1));
+      table.rows.push_back({row.benchmark, to_string(row.axes), shown_quantity(row.ref, row.unit),
+                            shown_quantity(row.cmp, row.unit), row.change, interval, status_name(row.status),
+                            row.note});
+    } else {
+      table.rows.push_back({row.benchmark, to_string(row.axes), row.ref, row.cmp, row.change, status_name(row.status),
+                            row.low, row.high, row.more_runs, row.metric, row.unit, row.note});
     }
   }
-  // Axes come in the runs' order, and so do values unless they are numbers.
-  std::map<std::tuple<std::pair<std::size_t, std::size_t>, double, std::size_t>, GroupChange> ordered;
-  for (const auto& [name, axis] : axes) {
-    if (axis.by_value.size() < 2 || axis.by_value.size() > most_values) continue;
-    for (const auto& [value, sum] : axis.by_value) {
-      const double number = parse_number<double>(canonical_axis_value(value)).value_or(INFINITY);
-      ordered[{axis.first_place, std::isnan(number) ? INFINITY : number, sum.first_position}] = sum.mean(name, value);
-    }
-  }
-  std::vector<GroupChange> groups = {*overall_change(comparison)};
-  for (auto& [place, group] : ordered) groups.push_back(std::move(group));
-  return groups;
+  if (left_out > 0) table.footnotes.push_back(rows_left_out(left_out));
+  return table;
 }
 
 std::vector<Table> comparison_tables(const Comparison& comparison, const StatusFilter& listed) {

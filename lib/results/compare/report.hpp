@@ -23,16 +23,8 @@ std::string display_quantity(double value, std::string_view unit);
 /// "FAIL: 3 SLOW, 1 FAST, 32 SAME; geometric mean +0.31%".
 std::string verdict_line(const Comparison& comparison);
 
-/// The geometric mean of the changes over the cases that share a benchmark or an axis value.
-struct GroupChange {
-  std::string axis;  ///< "benchmark", an axis, or "all" for the first group.
-  std::string value;
-  std::size_t case_count = 0;
-  std::size_t slow_count = 0;
-  std::size_t fast_count = 0;
-  double change = 0;
-};
-std::vector<GroupChange> changes_by_axis(const Comparison& comparison);
+/// Making only the cells that `audience` sees halves the time for a large table.
+Table cases_table(const Comparison& comparison, const StatusFilter& listed, Audience audience, std::size_t most_rows);
 
 /// The cases, the means by axis value, and a table of nothing but the notes and the verdict.
 std::vector<Table> comparison_tables(const Comparison& comparison, const StatusFilter& listed = {});
@@ -47,7 +39,7 @@ std::string render(const Comparison& comparison, Format format, const StatusFilt
 /// A suite for each benchmark and a test for each case.
 std::string to_junit(const Comparison& comparison);
 
-/// A page with plots of the changes and of the samples. The runs that were compared must still exist.
-std::string to_html(const Comparison& comparison, const StatusFilter& listed = {});
+/// The verdict, the cases, and plots of the changes and of the samples. The runs that were compared must still exist.
+void add_comparison(Page& page, const Comparison& comparison, const StatusFilter& listed = {});
 
 }  // namespace gpuperf::results

@@ -77,7 +77,7 @@ Table self_check_table(const SelfCheck& check) {
       .columns = {{"benchmark"},
                   {"case"},
                   {.name = "us", .audience = Audience::programs},
-                  {.name = "value", .audience = Audience::people},
+                  {.name = "value", .style = Style::quantity, .audience = Audience::people},
                   {"variation", Style::percent},
                   {"assumed", Style::percent},
                   {"detectable_one_run", Style::percent, 2, "1 run a side"},
@@ -110,11 +110,10 @@ void add_self_check_plot(Page& page, const SelfCheck& check) {
   const std::string& unit = check.rows.front().unit;
   LinePlot plot{
       .title = "Variation between processes",
-      .x = {.label = unit == "us" ? "time" : unit,
-            .style = unit == "us" ? Style::microseconds : Style::plain,
-            .logarithmic = true},
+      .x = quantity_axis(unit == "us" ? "time" : "value", unit),
       .y = {.label = "standard deviation", .style = Style::percent, .logarithmic = true},
       .series = {{.name = "measured", .joined = false}, {.name = "assumed for single runs", .joined = false}}};
+  plot.x.logarithmic = true;
   for (const SelfCheck::Row& row : std::span(check.rows).first(std::min(check.rows.size(), Page::max_table_rows))) {
     const std::string label = case_label(row.benchmark, row.axes);
     plot.series[0].points.push_back({row.value, row.measured_variation, label});
