@@ -4,13 +4,13 @@
 
 #include <algorithm>
 #include <csignal>
-#include <cstdlib>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
 #include "coll/libraries.hpp"
 #include "coll/run/workers.hpp"
 #include "helpers.hpp"
+#include "support/shell.hpp"
 
 namespace gpuperf::test {
 namespace {
@@ -18,14 +18,10 @@ namespace {
 using Lines = std::vector<std::string>;
 
 /// Sweeps that are as short as can be, with a cache of their own.
-class MpiSweeps {
- public:
-  MpiSweeps() { setenv("GPUPERF_CACHE", folder.path().c_str(), 1); }
-  ~MpiSweeps() { unsetenv("GPUPERF_CACHE"); }
-
+struct MpiSweeps : PrivateCache {
   static bool can_run() {
-    if (coll::find_library(coll::Library::mpi) && std::system("command -v mpirun >/dev/null") == 0) return true;
-    report_skipped("Open MPI is not installed");
+    if (coll::find_library(coll::Library::mpi)) return has_program_or_skip("mpirun");
+    report_skipped("needs Open MPI");
     return false;
   }
 
@@ -40,8 +36,6 @@ class MpiSweeps {
 
   /// While it exists faults happen, and each rank adds a line with its process id and its network.
   std::filesystem::path fault_switch() const { return folder.path() / "switch"; }
-
-  ScratchDir folder;
 };
 
 }  // namespace
@@ -52,12 +46,11 @@ TEST_CASE("an MPI sweep runs through to its recommendation, off the network") {
   replace_file(sweeps.fault_switch(), "");
   const std::string rules = sweeps.folder.path() / "rules";
   const std::string results = sweeps.folder.path() / "results.json";
-  setenv("OMPI_MCA_coll_tuned_allreduce_algorithm", "ring", 1);
+  const ScopedVariable inherited("OMPI_MCA_coll_tuned_allreduce_algorithm", "ring");
   const auto result = sweeps.run(
       "[[layer]]\nknob = 'algorithm'\nvalues = ['ring', 'segmented_ring']\n"
       "[interaction]\nalgorithm = 'segmented_ring'\nsegment = ['default', '1K']",
       {"--ranks", "3", "--out", rules, "--results", results});
-  unsetenv("OMPI_MCA_coll_tuned_allreduce_algorithm");
   INFO(result.err);
   CHECK(result.status == 0);
   for (const char* part :

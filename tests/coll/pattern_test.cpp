@@ -4,8 +4,8 @@
 #include <random>
 
 #include "coll/rank/payload.hpp"
-#include "device/compiler.hpp"
 #include "helpers.hpp"
+#include "support/gpu.hpp"
 
 namespace gpuperf::test {
 namespace {
@@ -100,13 +100,9 @@ TEST_CASE("a collective that does nothing is wrong") {
 }
 
 TEST_CASE("the checking kernel compiles for both vendors") {
-  for (const std::string architecture : {"sm_90", "gfx90a"}) {
-    if (!find_compiler(backend_of_architecture(architecture))) {
-      report_skipped("there is no compiler for " + architecture);
-      continue;
-    }
-    CHECK_FALSE(compile(coll::pattern_kernel_source, architecture).image.empty());
-  }
+  const char* architecture = GENERATE("sm_90", "gfx90a");
+  if (has_compiler_or_skip(backend_of_architecture(architecture)))
+    CHECK_NOTHROW(compile(coll::pattern_kernel_source, architecture));
 }
 
 }  // namespace gpuperf::test

@@ -7,6 +7,7 @@
 
 #include "base/files.hpp"
 #include "support/catch.hpp"
+#include "support/shell.hpp"
 
 namespace gpuperf::test {
 namespace {
@@ -17,7 +18,24 @@ std::string shell_quoted(std::string_view word) {
   return quoted + "'";
 }
 
+CommandResult run_in(const std::filesystem::path& directory, const std::string& command) {
+  const ScratchDir streams;
+  const std::string line = fmt::format("cd {0} && {1} </dev/null >{2}/out 2>{2}/err", shell_quoted(directory.string()),
+                                       command, shell_quoted(streams.path().string()));
+  const int status = std::system(line.c_str());
+  // A shell may run its last command in its own place, and a crash must not then read as status 0.
+  return {WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status), read_bytes(streams.path() / "out"),
+          read_bytes(streams.path() / "err")};
+}
+
 }  // namespace
+
+ScopedVariable::ScopedVariable(std::string name, const std::string& value) : name_(std::move(name)) {
+  if (const char* before = std::getenv(name_.c_str())) before_ = before;
+  setenv(name_.c_str(), value.c_str(), 1);
+}
+
+ScopedVariable::~ScopedVariable() { before_ ? setenv(name_.c_str(), before_->c_str(), 1) : unsetenv(name_.c_str()); }
 
 ScratchDir::ScratchDir() {
   std::string pattern = std::filesystem::temp_directory_path() / "gpuperf-test-XXXXXX";
@@ -36,14 +54,22 @@ std::string ScratchDir::write(const std::string& name, std::string_view content)
 }
 
 CommandResult run_gpuperf(const std::vector<std::string>& arguments, const std::filesystem::path& directory) {
-  const ScratchDir streams;
-  std::string command =
-      fmt::format("cd {} && {}", shell_quoted((directory.empty() ? source_dir() : directory).string()),
-                  shell_quoted(GPUPERF_BINARY));
+  std::string command = shell_quoted(GPUPERF_BINARY);
   for (const auto& argument : arguments) command += " " + shell_quoted(argument);
-  command += fmt::format(" </dev/null >{0}/out 2>{0}/err", shell_quoted(streams.path().string()));
-  const int status = std::system(command.c_str());
-  return {WEXITSTATUS(status), read_bytes(streams.path() / "out"), read_bytes(streams.path() / "err")};
+  return run_in(directory.empty() ? source_dir() : directory, command);
+}
+
+CommandResult run_script(const ScratchDir& folder, const std::string& script) {
+  const ScratchDir aside;
+  return run_in(folder.path(), fmt::format(R"(GPUPERF_CACHE="$PWD/.cache" PATH={}:"$PATH" sh {})",
+                                           shell_quoted(std::filesystem::path(GPUPERF_BINARY).parent_path().string()),
+                                           shell_quoted(aside.write("script", script))));
+}
+
+bool has_program_or_skip(const std::string& name) {
+  const bool is_there = run_in("/", "command -v " + shell_quoted(name)).status == 0;
+  if (!is_there) report_skipped("needs " + name);
+  return is_there;
 }
 
 void check_golden(const std::string& name, const std::string& actual) {

@@ -24,6 +24,25 @@ class ScratchDir {
   std::filesystem::path path_;
 };
 
+/// Sets an environment variable while it lives.
+class ScopedVariable {
+ public:
+  ScopedVariable(std::string name, const std::string& value);
+  ~ScopedVariable();
+  ScopedVariable(const ScopedVariable&) = delete;
+  ScopedVariable& operator=(const ScopedVariable&) = delete;
+
+ private:
+  std::string name_;
+  std::optional<std::string> before_;
+};
+
+/// An empty cache for this process and those that it starts.
+struct PrivateCache {
+  ScratchDir folder;
+  ScopedVariable variable{"GPUPERF_CACHE", folder.path()};
+};
+
 struct CommandResult {
   int status = 0;
   std::string out;
