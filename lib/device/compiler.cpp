@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <mutex>
+#include <filesystem>
 #include <set>
 
 #include "base/embedded.hpp"
@@ -27,6 +27,50 @@ struct RuntimeCompiler {
   int (*image)(Program, char*);
 };
 
+std::string nvrtc_version(const SharedLibrary& library) {
+  int (*version)(int*, int*) = nullptr;
+  library.bind(version, "nvrtcVersion");
+  int major = 0;
+  int minor = 0;
+  version(&major, &minor);
+  return fmt::format("NVRTC {}.{}", major, minor);
+}
+
+/// hiprtcVersion answers 9.0 in every release, so this goes by the file's name, as in libhiprtc.so.6.3.42134.
+std::string hiprtc_version(const SharedLibrary& library) {
+  constexpr std::string_view extension = ".so.";
+  const std::string name = std::filesystem::weakly_canonical(library.path()).filename();
+  const std::size_t at = name.find(extension);
+  return "hiprtc " + (at == std::string::npos ? name : name.substr(at + extension.size()));
+}
+
+/// The targets known to the code object manager beside hiprtc, which does its work. None if it is not there.
+std::vector<std::string> comgr_targets(const std::filesystem::path& folder) {
+  const auto comgr = SharedLibrary::open({folder / "libamd_comgr.so.3", folder / "libamd_comgr.so.2"});
+  if (!comgr) return {};
+  int (*isa_count)(std::size_t*) = nullptr;
+  int (*isa_name)(std::size_t, const char**) = nullptr;
+  comgr->bind(isa_count, "amd_comgr_get_isa_count");
+  comgr->bind(isa_name, "amd_comgr_get_isa_name");
+  std::size_t count = 0;
+  isa_count(&count);
+  std::vector<std::string> targets;
+  for (std::size_t i = 0; i < count; ++i) {
+    constexpr std::string_view triple = "amdgcn-amd-amdhsa--";
+    const char* name = nullptr;
+    if (isa_name(i, &name) == 0) targets.emplace_back(std::string_view(name).substr(triple.size()));
+  }
+  return targets;
+}
+
+/// hiprtc crashes on a target that it does not know. Features may follow the name, as in gfx90a:xnack-.
+void require_hip_target(const CompilerInfo& hiprtc, std::string_view architecture) {
+  static const auto targets = comgr_targets(std::filesystem::path(hiprtc.library_path).parent_path());
+  if (targets.empty() || std::ranges::count(targets, split(architecture, ':').front()) > 0) return;
+  throw MachineError(fmt::format("{} has no target {}; to use a newer ROCm, put its lib folder in LD_LIBRARY_PATH",
+                                 hiprtc.version, architecture));
+}
+
 std::optional<RuntimeCompiler> load_compiler(Backend backend) {
   const bool is_cuda = backend == Backend::cuda;
   const auto library = is_cuda ? SharedLibrary::open({"libnvrtc.so.13", "libnvrtc.so.12"})
@@ -43,12 +87,7 @@ std::optional<RuntimeCompiler> load_compiler(Backend backend) {
   library->bind(compiler.log, prefix + "GetProgramLog");
   library->bind(compiler.image_size, get_image + "Size");
   library->bind(compiler.image, get_image);
-  int (*version)(int*, int*) = nullptr;
-  library->bind(version, prefix + "Version");
-  int major = 0;
-  int minor = 0;
-  version(&major, &minor);
-  compiler.info = {fmt::format("{} {}.{}", is_cuda ? "NVRTC" : "hiprtc", major, minor), library->path()};
+  compiler.info = {is_cuda ? nvrtc_version(*library) : hiprtc_version(*library), library->path()};
   return compiler;
 }
 
@@ -113,6 +152,7 @@ CompiledKernel compile(std::string_view source, std::string_view architecture) {
                            ? "NVRTC (libnvrtc.so) is missing; install the CUDA toolkit, 12 or later, or set CUDA_HOME"
                            : "hiprtc (libhiprtc.so) is missing; install ROCm, or set ROCM_PATH");
   }
+  if (backend == Backend::hip) require_hip_target(compiler->info, architecture);
   const auto options = compiler_options(architecture);
   std::vector<const char*> option_pointers(options.size());
   std::ranges::transform(options, option_pointers.begin(), &std::string::c_str);

@@ -16,7 +16,7 @@ class CompileError : public Error {
 };
 
 struct CompilerInfo {
-  std::string version;  ///< As in "NVRTC 13.0".
+  std::string version;  ///< As in "NVRTC 13.0" or "hiprtc 5.2.21153".
   std::string library_path;
 };
 
@@ -37,7 +37,7 @@ std::string with_includes_expanded(std::string_view source);
 
 std::vector<std::string> compiler_options(std::string_view architecture);
 
-/// Thread-safe. Throws CompileError, or MachineError if there is no compiler.
+/// Thread-safe. Throws CompileError, or MachineError if there is no compiler for the target.
 CompiledKernel compile(std::string_view source, std::string_view architecture);
 
 }  // namespace gpuperf

@@ -9,6 +9,17 @@
 #include "gpuperf/error.hpp"
 
 namespace gpuperf {
+namespace {
+
+std::string variable_or(const char* name, const char* otherwise) {
+  const char* value = std::getenv(name);
+  return value && *value != '\0' ? value : otherwise;
+}
+
+}  // namespace
+
+std::string cuda_folder() { return variable_or("CUDA_HOME", "/usr/local/cuda"); }
+std::string rocm_folder() { return variable_or("ROCM_PATH", "/opt/rocm"); }
 
 #ifdef GPUPERF_STATIC
 // A library would bring a second glibc into the process, and crash it.
@@ -22,12 +33,7 @@ bool SharedLibrary::can_open() { return true; }
 
 std::optional<SharedLibrary> SharedLibrary::open(const std::vector<std::string>& file_names, Scope scope) {
   const int flags = RTLD_LAZY | (scope == Scope::global ? RTLD_GLOBAL : RTLD_LOCAL);
-  const auto toolkit = [](const char* variable, const char* usual) -> std::string {
-    const char* chosen = std::getenv(variable);
-    return chosen && *chosen != '\0' ? chosen : usual;
-  };
-  for (const std::string& folder : {std::string(), toolkit("CUDA_HOME", "/usr/local/cuda") + "/lib64/",
-                                    toolkit("ROCM_PATH", "/opt/rocm") + "/lib/"}) {
+  for (const std::string& folder : {std::string(), cuda_folder() + "/lib64/", rocm_folder() + "/lib/"}) {
     for (const auto& name : file_names) {
       if (void* handle = dlopen((folder + name).c_str(), flags)) return SharedLibrary(handle, scope);
     }

@@ -7,6 +7,10 @@
 
 namespace gpuperf {
 
+/// Where each toolkit would be: $CUDA_HOME or /usr/local/cuda, and $ROCM_PATH or /opt/rocm.
+std::string cuda_folder();
+std::string rocm_folder();
+
 /// A vendor's library, opened at run time. It is never closed: these libraries keep threads and exit handlers.
 class SharedLibrary {
  public:

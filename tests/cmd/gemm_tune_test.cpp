@@ -108,8 +108,10 @@ TEST_CASE("--arch compiles a config's candidates without a device") {
   const auto result =
       expect_status(folder, fmt::format("gpuperf gemm-tune config.yaml --arch {}", target), 0, "2 of the config's 4");
   CHECK_THAT(result.out, contains(fmt::format("2 of 2 candidates fit {}.", target)));
-  if (backend == Backend::cuda)
-    expect_status(folder, "gpuperf gemm-tune config.yaml --arch sm_11", 3, "cannot compile for sm_11");
+  const std::string unknown = backend == Backend::cuda ? "sm_11" : "gfx9999";
+  const auto refused =
+      expect_status(folder, "gpuperf gemm-tune config.yaml --arch " + unknown, 3, "cannot compile for " + unknown);
+  CHECK_THAT(refused.err, !contains("signal"));
 }
 
 }  // namespace gpuperf::test

@@ -3,8 +3,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdlib>
-
 #include "base/files.hpp"
 #include "support/catch.hpp"
 #include "support/gpu.hpp"
@@ -16,22 +14,13 @@ constexpr std::string_view small_kernel =
     "#include \"kernels/common/types.hpp\"\n"
     "extern \"C\" __global__ void mix(unsigned long long* value) { *value = gpuperf::kernels::scramble(*value); }";
 
-class PrivateCache {
- public:
-  PrivateCache() { setenv("GPUPERF_CACHE", folder_.path().c_str(), 1); }
-  ~PrivateCache() { unsetenv("GPUPERF_CACHE"); }
-
-  static std::vector<std::filesystem::path> entries() {
-    std::vector<std::filesystem::path> paths;
-    for (const auto& entry : std::filesystem::directory_iterator(kernel_cache_folder().value())) {
-      if (entry.path().filename() != "lock") paths.push_back(entry);
-    }
-    return paths;
+std::vector<std::filesystem::path> cache_entries() {
+  std::vector<std::filesystem::path> paths;
+  for (const auto& entry : std::filesystem::directory_iterator(kernel_cache_folder().value())) {
+    if (entry.path().filename() != "lock") paths.push_back(entry);
   }
-
- private:
-  ScratchDir folder_;
-};
+  return paths;
+}
 
 }  // namespace
 
@@ -44,7 +33,7 @@ TEST_CASE("the cache keeps one private entry for each source and target, and men
   CHECK(!is_cached(small_kernel, "sm_90"));
   CHECK(std::filesystem::status(*kernel_cache_folder()).permissions() == std::filesystem::perms::owner_all);
 
-  const auto entry = PrivateCache::entries().at(0);
+  const auto entry = cache_entries().at(0);
   const std::string whole = read_bytes(entry);
   replace_file(entry, whole.substr(0, whole.size() / 2));
   CHECK(compile_cached(small_kernel, "sm_80") == image);
@@ -63,14 +52,26 @@ TEST_CASE("processes that race for an entry all get a whole one") {
     wait(&status);
     CHECK(status == 0);
   }
-  CHECK(PrivateCache::entries().size() == 1);
+  CHECK(cache_entries().size() == 1);
 }
 
 TEST_CASE("a source that does not compile gives the compiler's reason, and is not cached") {
   if (!has_compiler_or_skip(Backend::cuda)) return;
   const PrivateCache cache;
   CHECK_THROWS_WITH(compile_cached("__global__ void broken() { undeclared(); }", "sm_80"), contains("undeclared"));
-  CHECK(PrivateCache::entries().empty());
+  CHECK(cache_entries().empty());
+}
+
+TEST_CASE("hiprtc's version, which the cache and journals go by, is that of its release") {
+  if (!has_compiler_or_skip(Backend::hip)) return;
+  const CompilerInfo hiprtc = *find_compiler(Backend::hip);
+  CHECK(hiprtc.version.starts_with(std::string("hiprtc ") + hiprtc.library_path.back() + "."));
+}
+
+TEST_CASE("a target that hiprtc does not know is an error, and leaves the process sound") {
+  if (!has_compiler_or_skip(Backend::hip)) return;
+  CHECK_THROWS_WITH(compile(small_kernel, "gfx9999"), contains("gfx9999"));
+  CHECK_NOTHROW(compile(small_kernel, "gfx90a:xnack-"));
 }
 
 TEST_CASE("devices are named as the manual says") {

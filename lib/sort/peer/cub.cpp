@@ -41,8 +41,7 @@ std::string output_of(const std::vector<std::string>& command, const fs::path& f
 }
 
 std::string nvcc_command() {
-  const char* home = std::getenv("CUDA_HOME");
-  const std::string in_toolkit = fmt::format("{}/bin/nvcc", home && *home != '\0' ? home : "/usr/local/cuda");
+  const std::string in_toolkit = cuda_folder() + "/bin/nvcc";
   return access(in_toolkit.c_str(), X_OK) == 0 ? in_toolkit : "nvcc";
 }
 
