@@ -19,45 +19,54 @@ std::optional<SharedLibrary> open_blas_library(Backend backend) {
              : SharedLibrary::open({"librocblas.so.5", "librocblas.so.4", "librocblas.so.3", "librocblas.so.0"});
 }
 
-std::string blas_version(Backend backend, const SharedLibrary& library) {
-  if (backend == Backend::hip) {
-    int (*version_text)(char*, std::size_t) = nullptr;
-    library.bind(version_text, "rocblas_get_version_string");
+struct BlasApi {
+  VendorHandleApi handles;
+  VendorGemm gemm;
+};
+
+BlasApi bind_blas(Backend backend, const SharedLibrary& library) {
+  const auto bind = [&](auto& function, std::string_view cublas_name, std::string_view rocblas_name) {
+    library.bind(function, backend == Backend::cuda ? cublas_name : rocblas_name);
+  };
+  VendorHandleApi handles;
+  bind(handles.create, "cublasCreate_v2", "rocblas_create_handle");
+  bind(handles.destroy, "cublasDestroy_v2", "rocblas_destroy_handle");
+  bind(handles.set_stream, "cublasSetStream_v2", "rocblas_set_stream");
+  bind(handles.set_workspace, "cublasSetWorkspace_v2", "rocblas_set_workspace");
+  if (backend == Backend::cuda) {
+    library.bind(handles.cublas_property, "cublasGetProperty");
+  } else {
+    library.bind(handles.rocblas_version_text, "rocblas_get_version_string");
+  }
+  VendorGemm gemm{backend};
+  bind(gemm.single, "cublasGemmEx", "rocblas_gemm_ex");
+  bind(gemm.strided, "cublasGemmStridedBatchedEx", "rocblas_gemm_strided_batched_ex");
+  bind(gemm.by_pointers, "cublasGemmBatchedEx", "rocblas_gemm_batched_ex");
+  return {handles, gemm};
+}
+
+std::string blas_version(const BlasApi& api) {
+  if (api.gemm.backend == Backend::hip) {
     std::array<char, 256> text{};
-    version_text(text.data(), text.size());
+    api.handles.rocblas_version_text(text.data(), text.size());
     return fmt::format("rocBLAS {}", text.data());
   }
-  int (*property)(int, int*) = nullptr;
-  library.bind(property, "cublasGetProperty");
   std::array<int, 3> parts{};
-  for (int i = 0; i < 3; ++i) property(i, &parts.at(i));
+  for (int i = 0; i < 3; ++i) api.handles.cublas_property(i, &parts.at(i));
   return fmt::format("cuBLAS {}.{}.{}", parts[0], parts[1], parts[2]);
 }
 
 class LoadedBlas final : public VendorBlas {
  public:
   LoadedBlas(const SharedLibrary& library, Gpu& gpu)
-      : gemm_{gpu.info().id.backend},
-        version_(blas_version(gemm_.backend, library)),
+      : api_(bind_blas(gpu.info().id.backend, library)),
+        version_(blas_version(api_)),
         workspace_(gpu.allocate(workspace_bytes)) {
-    const auto bind = [&](auto& function, std::string_view cublas_name, std::string_view rocblas_name) {
-      library.bind(function, gemm_.backend == Backend::cuda ? cublas_name : rocblas_name);
-    };
-    int (*create)(void**) = nullptr;
-    int (*set_stream)(void*, driver::Stream) = nullptr;
-    int (*set_workspace)(void*, void*, std::size_t) = nullptr;
-    bind(create, "cublasCreate_v2", "rocblas_create_handle");
-    bind(set_stream, "cublasSetStream_v2", "rocblas_set_stream");
-    bind(set_workspace, "cublasSetWorkspace_v2", "rocblas_set_workspace");
-    bind(destroy_, "cublasDestroy_v2", "rocblas_destroy_handle");
-    bind(gemm_.single, "cublasGemmEx", "rocblas_gemm_ex");
-    bind(gemm_.strided, "cublasGemmStridedBatchedEx", "rocblas_gemm_strided_batched_ex");
-    bind(gemm_.by_pointers, "cublasGemmBatchedEx", "rocblas_gemm_batched_ex");
-    check(create(&gemm_.handle));
-    check(set_stream(gemm_.handle, gpu.stream()));
-    check(set_workspace(gemm_.handle, workspace_.get(), workspace_bytes));
+    check(api_.handles.create(&api_.gemm.handle));
+    check(api_.handles.set_stream(api_.gemm.handle, gpu.stream()));
+    check(api_.handles.set_workspace(api_.gemm.handle, workspace_.get(), workspace_bytes));
   }
-  ~LoadedBlas() override { destroy_(gemm_.handle); }
+  ~LoadedBlas() override { api_.handles.destroy(api_.gemm.handle); }
   LoadedBlas(const LoadedBlas&) = delete;
   LoadedBlas& operator=(const LoadedBlas&) = delete;
 
@@ -80,7 +89,7 @@ class LoadedBlas final : public VendorBlas {
     Call(const LoadedBlas& blas, const Problem& problem) : blas_(blas), problem_(problem) {}
     std::size_t workspace_bytes() const override { return 0; }
     void run(const Operands& operands, void* /*workspace*/, driver::Stream /*stream*/) const override {
-      blas_.check(blas_.gemm_.call(problem_, operands));
+      blas_.check(blas_.api_.gemm.call(problem_, operands));
     }
 
    private:
@@ -92,10 +101,9 @@ class LoadedBlas final : public VendorBlas {
     if (status != 0) throw MachineError(fmt::format("{} failed with status {}", version_, status));
   }
 
-  VendorGemm gemm_;
+  BlasApi api_;
   std::string version_;
   DeviceBuffer workspace_;
-  int (*destroy_)(void*) = nullptr;
 };
 
 }  // namespace
@@ -108,7 +116,7 @@ std::unique_ptr<VendorBlas> open_vendor_blas(Device& device) {
 std::optional<VendorLibrary> find_vendor_blas(Backend backend) {
   const auto library = open_blas_library(backend);
   if (!library) return std::nullopt;
-  return VendorLibrary{blas_version(backend, *library), library->path()};
+  return VendorLibrary{blas_version(bind_blas(backend, *library)), library->path()};
 }
 
 }  // namespace gpuperf::gemm

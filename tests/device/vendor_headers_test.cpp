@@ -5,38 +5,72 @@
 
 #include "base/text.hpp"
 #include "device/driver.hpp"
+#include "device/shared_library.hpp"
 #include "support/catch.hpp"
 #include "support/shell.hpp"
 
 namespace gpuperf::test {
 namespace {
 
-/// An assertion for each function that driver.cpp binds to a name with this prefix. They are read from the source so
-/// that none can be forgotten.
-std::string function_assertions(std::string_view prefix) {
-  const std::string source = read_text(source_dir() / "lib/device/driver.cpp");
+/// The functions that a file binds, to the members of a structure.
+struct Bindings {
+  std::string_view file;
+  std::string_view object;  ///< What stands before each member's name there.
+  std::string_view type;
+};
+
+constexpr Bindings driver_bindings{"lib/device/driver.cpp", "api.", "gpuperf::driver::Api"};
+constexpr Bindings blas_bindings{"lib/gemm/vendor.cpp", "handles.", "gpuperf::gemm::VendorHandleApi"};
+constexpr Bindings nccl_bindings{"lib/coll/rank/nccl_api.hpp", "", "gpuperf::coll::nccl::Api"};
+
+/// An assertion for each function whose name has this prefix. They are read from the source so that none can be
+/// forgotten. Those that may be absent are checked if the preprocessor finds `has_optional` true.
+std::string function_assertions(const Bindings& bindings, std::string_view prefix, std::size_t least_count,
+                                std::string_view has_optional = "1") {
+  const std::string source = read_text(source_dir() / bindings.file);
   std::string assertions;
+  std::size_t count = 0;
   for (const std::string_view statement : split(source, ';')) {
-    const std::size_t at = statement.find("(api.");
-    if (at == std::string_view::npos || statement.find("bind") > at) continue;
-    const std::string_view member = split(statement.substr(at + 5), ',').front();
-    const auto pieces = split(statement, '"');
-    for (std::size_t i = 1; i < pieces.size(); i += 2) {
-      if (!pieces[i].starts_with(prefix)) continue;
-      // A function may be absent only if it is optional.
-      const bool is_optional = statement.find("bind_if_present") != std::string_view::npos;
+    const std::size_t at = std::min(statement.find("bind("), statement.find("bind_if_present("));
+    if (at == std::string_view::npos) continue;
+    const std::string_view arguments = statement.substr(statement.find('(', at) + 1);
+    if (!arguments.starts_with(bindings.object)) continue;
+    const std::string_view member = split(arguments.substr(bindings.object.size()), ',').front();
+    for (const std::string_view piece : split(arguments.substr(arguments.find(',')), '"')) {
+      if (!piece.starts_with(prefix)) continue;
       assertions +=
-          fmt::format("{}static_assert(same_abi(decltype(Api::{}){{}}, &{}));\n#endif\n",
-                      is_optional && prefix == "hip" ? "#if HIP_VERSION_MAJOR >= 6\n" : "#if 1\n", member, pieces[i]);
+          fmt::format("#if {}\nstatic_assert(same_abi(decltype({}::{}){{}}, &{}));\n#endif\n",
+                      statement.substr(at).starts_with("bind(") ? "1" : has_optional, bindings.type, member, piece);
+      ++count;
     }
   }
-  CHECK(split_lines(assertions).size() / 3 > 35);
+  CHECK(count >= least_count);
   return assertions;
 }
 
-void check_against_header(const std::filesystem::path& folder, std::string_view header, const std::string& assertions) {
-  if (!exists(folder / header)) return report_skipped(fmt::format("needs {}", header));
-  if (!has_program_or_skip("c++")) return;
+/// For blas_arguments.hpp.
+std::string name_function(std::string_view enumeration, std::string_view prefix, std::string_view names) {
+  std::string text = fmt::format("const char* name_of({} value) {{\n", enumeration);
+  for (const std::string_view name : split_words(names))
+    text += fmt::format("  if (value == {0}{1}) return \"{1}\";\n", prefix, name);
+  return text + "  return \"unknown\";\n}\n";
+}
+
+/// In the toolkit, or else where Debian puts it. Without it the test is reported as skipped.
+std::optional<std::filesystem::path> folder_with_or_skip(const std::string& toolkit, std::string_view header) {
+  if (!has_program_or_skip("c++")) return std::nullopt;
+  for (const std::filesystem::path folder : {toolkit + "/include", std::string("/usr/include")}) {
+    if (exists(folder / header)) return folder;
+  }
+  report_skipped(fmt::format("needs {}", header));
+  return std::nullopt;
+}
+
+/// Compiles `program` after the header, and runs it.
+void check_against_header(const std::string& toolkit, std::string_view header, const std::string& program,
+                          const std::string& main_body = "", const std::string& golden_output = "") {
+  const auto folder = folder_with_or_skip(toolkit, header);
+  if (!folder) return;
   const ScratchDir scratch;
   scratch.write("check.cpp", fmt::format(R"(#define __HIP_PLATFORM_AMD__
 #define __HIP_DISABLE_CPP_FUNCTIONS__
@@ -44,20 +78,22 @@ void check_against_header(const std::filesystem::path& folder, std::string_view 
 #include "device/driver.hpp"
 #include "tests/device/fixtures/same_abi.hpp"
 using namespace gpuperf::driver;
-{})",
-                                         header, assertions));
+{}
+int main() {{ {} }})",
+                                         header, program, main_body));
   const CommandResult result = run_script(
-      scratch, fmt::format("c++ -std=c++20 -w -fsyntax-only -I'{0}' -I'{1}' -I'{1}/lib' -I'{1}/lib/include' check.cpp",
-                           folder.string(), source_dir().string()));
+      scratch, fmt::format("c++ -std=c++20 -w -I'{0}' -I'{1}' -I'{1}/lib' -I'{1}/lib/include' check.cpp && ./a.out",
+                           folder->string(), source_dir().string()));
   INFO(result.err);
   CHECK(result.status == 0);
+  if (!golden_output.empty()) check_golden(golden_output, result.out);
 }
 
 }  // namespace
 
 TEST_CASE("every HIP function and constant agrees with AMD's header") {
-  const std::filesystem::path rocm = "/opt/rocm/include";
-  check_against_header(exists(rocm) ? rocm : "/usr/include", "hip/hip_runtime_api.h", function_assertions("hip") + R"(
+  check_against_header(rocm_folder(), "hip/hip_runtime_api.h",
+                       function_assertions(driver_bindings, "hip", 40, "HIP_VERSION_MAJOR >= 6") + R"(
 static_assert(out_of_memory == hipErrorOutOfMemory && hipSuccess == 0 && hipEventDefault == 0);
 static_assert(non_blocking_stream == hipStreamNonBlocking && thread_local_capture == hipStreamCaptureModeThreadLocal);
 static_assert(processor_count.hip == hipDeviceAttributeMultiprocessorCount);
@@ -77,9 +113,7 @@ static_assert(offsetof(hipDeviceProp_t, gcnArchName) > offsetof(hipDeviceProp_t,
 }
 
 TEST_CASE("every CUDA function, structure and constant agrees with NVIDIA's header") {
-  const char* home = std::getenv("CUDA_HOME");
-  check_against_header(std::filesystem::path(home ? home : "/usr/local/cuda") / "include", "cuda.h",
-                       function_assertions("cu") + R"(
+  check_against_header(cuda_folder(), "cuda.h", function_assertions(driver_bindings, "cu", 40) + R"(
 static_assert(out_of_memory == CUDA_ERROR_OUT_OF_MEMORY && CUDA_SUCCESS == 0 && CU_EVENT_DEFAULT == 0);
 static_assert(non_blocking_stream == CU_STREAM_NON_BLOCKING);
 static_assert(thread_local_capture == CU_STREAM_CAPTURE_MODE_THREAD_LOCAL);
@@ -93,6 +127,7 @@ static_assert(capability_major.cuda == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MA
 static_assert(capability_minor.cuda == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
 static_assert(function_max_dynamic_shared_bytes == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
 static_assert(function_allows_large_clusters == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
+static_assert(launch_cooperative == CU_LAUNCH_ATTRIBUTE_COOPERATIVE);
 static_assert(launch_cluster_dimensions == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
 static_assert(launch_programmatic_serialization == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
 static_assert(kernel_node == CU_GRAPH_NODE_TYPE_KERNEL && sizeof(CUDA_KERNEL_NODE_PARAMS) <= 32 * 4);
@@ -106,6 +141,74 @@ static_assert(offsetof(LaunchConfig, stream) == offsetof(CUlaunchConfig, hStream
 static_assert(offsetof(LaunchConfig, attributes) == offsetof(CUlaunchConfig, attrs));
 static_assert(offsetof(LaunchConfig, attribute_count) == offsetof(CUlaunchConfig, numAttrs));
 )");
+}
+
+TEST_CASE("rocBLAS is called as AMD's header says") {
+  check_against_header(rocm_folder(), "rocblas/rocblas.h",
+                       name_function("rocblas_operation", "rocblas_operation_", "none transpose") +
+                           name_function("rocblas_datatype", "rocblas_datatype_", "f16_r f32_r f64_r bf16_r") +
+                           name_function("rocblas_gemm_algo", "rocblas_gemm_algo_", "standard") +
+                           "#include \"tests/device/fixtures/blas_arguments.hpp\"\n" +
+                           function_assertions(blas_bindings, "rocblas", 5) +
+                           "static_assert(rocblas_status_success == 0 && rocblas_gemm_flags_none == 0);",
+                       R"(print_calls<decltype(rocblas_gemm_ex), decltype(rocblas_gemm_strided_batched_ex),
+                                      decltype(rocblas_gemm_batched_ex)>(gpuperf::Backend::hip);)",
+                       "vendors/rocblas.txt");
+}
+
+TEST_CASE("cuBLAS is called as NVIDIA's header says") {
+  // The header overloads the GEMM functions, so the exported ones have to be picked by their types.
+  check_against_header(cuda_folder(), "cublas_v2.h",
+                       name_function("cublasOperation_t", "CUBLAS_OP_", "N T") +
+                           name_function("cudaDataType", "CUDA_", "R_16F R_32F R_64F R_16BF") +
+                           name_function("cublasComputeType_t", "CUBLAS_", "COMPUTE_16F COMPUTE_32F COMPUTE_64F") +
+                           name_function("cublasGemmAlgo_t", "CUBLAS_GEMM_", "DEFAULT") +
+                           "#include \"tests/device/fixtures/blas_arguments.hpp\"\n" +
+                           function_assertions(blas_bindings, "cublas", 5) + R"(
+static_assert(CUBLAS_STATUS_SUCCESS == 0 && MAJOR_VERSION == 0 && MINOR_VERSION == 1 && PATCH_LEVEL == 2);
+template <class In, class Out, class... Stride>
+struct Gemm {
+  template <class... Batch>
+  using With = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, const void*,
+                              In, cudaDataType, int, Stride..., In, cudaDataType, int, Stride..., const void*,
+                              Out, cudaDataType, int, Stride..., Batch..., cublasComputeType_t, cublasGemmAlgo_t);
+};
+using Single = Gemm<const void*, void*>::With<>;
+using Strided = Gemm<const void*, void*, long long>::With<int>;
+using ByPointers = Gemm<const void* const*, void* const*>::With<int>;
+using Declared = decltype(static_cast<Single*>(cublasGemmEx), static_cast<Strided*>(cublasGemmStridedBatchedEx),
+                          static_cast<ByPointers*>(cublasGemmBatchedEx));)",
+                       "print_calls<Single, Strided, ByPointers>(gpuperf::Backend::cuda);", "vendors/cublas.txt");
+}
+
+TEST_CASE("every NCCL and RCCL function, structure and constant agrees with the vendor's header") {
+  const auto [toolkit, header] = GENERATE(std::pair(cuda_folder(), "nccl.h"), std::pair(rocm_folder(), "rccl/rccl.h"));
+  const auto folder = folder_with_or_skip(toolkit, header);
+  if (!folder) return;
+  if (read_text(*folder / header).find("minCTAs") == std::string::npos)
+    return report_skipped(fmt::format("needs {} of version 2.17 or later", header));
+  check_against_header(toolkit, header, R"(
+#include "coll/operation.hpp"
+#include "coll/rank/nccl_api.hpp"
+using namespace gpuperf::coll::nccl;
+using enum gpuperf::coll::DataType;
+using enum gpuperf::coll::Reduction;
+static_assert(ncclSuccess == 0 && invalid_argument == ncclInvalidArgument && invalid_usage == ncclInvalidUsage);
+static_assert(int(i8) == ncclInt8 && int(u8) == ncclUint8 && int(i32) == ncclInt32 && int(u32) == ncclUint32);
+static_assert(int(i64) == ncclInt64 && int(u64) == ncclUint64 && int(f16) == ncclFloat16);
+static_assert(int(f32) == ncclFloat32 && int(f64) == ncclFloat64 && int(bf16) == ncclBfloat16);
+#if NCCL_VERSION_CODE >= 22400
+static_assert(int(f8e4m3) == ncclFloat8e4m3 && int(f8e5m2) == ncclFloat8e5m2);
+#endif
+static_assert(int(sum) == ncclSum && int(prod) == ncclProd && int(avg) == ncclAvg);
+static_assert(int(gpuperf::coll::Reduction::max) == ncclMax && int(gpuperf::coll::Reduction::min) == ncclMin);
+constexpr ncclConfig_t theirs = NCCL_CONFIG_INITIALIZER;
+static_assert(Config().magic == theirs.magic && Config::undefined == theirs.minCTAs);
+static_assert(offsetof(Config, version) == offsetof(ncclConfig_t, version));
+static_assert(offsetof(Config, least_ctas) == offsetof(ncclConfig_t, minCTAs));
+static_assert(offsetof(Config, most_ctas) == offsetof(ncclConfig_t, maxCTAs));
+static_assert(offsetof(Config, network_name) == offsetof(ncclConfig_t, netName));
+)" + function_assertions(nccl_bindings, "nccl", 14, "0"));
 }
 
 TEST_CASE("the installed HIP runtime has every function that is bound") {

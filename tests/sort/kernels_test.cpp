@@ -2,7 +2,6 @@
 
 #include "emulator.hpp"
 // The emulator comes first.
-#include "devices.hpp"
 #include "kernels/sort/finish.cuh"
 #include "kernels/sort/pass.cuh"
 #include "kernels/sort/resident.cuh"
@@ -10,6 +9,7 @@
 #include "reference.hpp"
 #include "sort/gpu/plan.hpp"
 #include "support/catch.hpp"
+#include "support/gpu.hpp"
 
 namespace gpuperf::test {
 namespace {
@@ -50,7 +50,8 @@ Emulated emulate_sort(std::size_t count, const KeySource& keys, LaneOrder lane_o
   constexpr sort::KeyTraits traits = sort::key_traits[static_cast<std::size_t>(Key)];
   using KernelFormat =
       kernels::radix::Format<traits.bytes, traits.kind, Direction == Order::descending, ValueBytes, OffsetBytes>;
-  const DeviceInfo device = described_gpu("sm_90", 227, count < 7000 ? 6 : 2);
+  DeviceInfo device = described_h100();
+  device.processor_count = count < 7000 ? 6 : 2;
   const sort::Format format{Key, ValueBytes, Direction};
   sort::Policy policy = small_tiles;
   if (traits.bytes < 4) policy.bucket_items = 0;

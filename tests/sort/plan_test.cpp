@@ -1,15 +1,17 @@
 #include "sort/gpu/plan.hpp"
 
-#include "devices.hpp"
+#include <utility>
+
+#include "device/targets.hpp"
 #include "sort/bench/testbed.hpp"
 #include "support/catch.hpp"
-#include "support/harness.hpp"
+#include "support/gpu.hpp"
 
 namespace gpuperf::test {
 
 TEST_CASE("default policies fit each GPU, and scratch memory for a count is enough for any fewer") {
-  for (const DeviceInfo& device : {described_h100(), described_gpu("sm_80", 163, 108), described_gpu("sm_86", 99, 82),
-                                   described_gpu("sm_75", 64, 40), described_gpu("gfx90a", 64, 104)}) {
+  for (const DeviceInfo& device : {described_h100(), typical_gpu("sm_80"), typical_gpu("sm_86"), typical_gpu("sm_75"),
+                                   typical_gpu("gfx90a"), typical_gpu("gfx1032")}) {
     for (int turn = 0; turn < 24; ++turn) {
       const sort::Format format{static_cast<sort::KeyType>(turn % 4), (1 << turn / 4) / 2};
       const sort::Policy policy = sort::default_policy(format, device);
@@ -41,16 +43,24 @@ TEST_CASE("an H100 sorts 2^20 pairs in one launch, and nothing in none") {
   CHECK(launches(1 << 24) > 1);
 }
 
-TEST_CASE("every kernel compiles for CUDA and HIP") {
-  const DeviceInfo device = GENERATE(described_h100(), described_gpu("sm_75", 64), described_gpu("gfx90a", 80));
+TEST_CASE("every kernel compiles for CUDA and HIP, and fits in shared memory") {
+  DeviceInfo roomy_amd = typical_gpu("gfx90a");
+  roomy_amd.shared_bytes_per_block = typical_gpu("gfx950").shared_bytes_per_block;  // buckets need more than 64 KiB
+  const DeviceInfo device = GENERATE_COPY(described_h100(), typical_gpu("sm_75"), typical_gpu("gfx1032"), roomy_amd);
   if (!has_compiler_or_skip(device.id.backend)) return;
   const sort::Format format{sort::KeyType::f32, 16, sort::Order::descending};
-  sort::Policy policy = sort::default_policy(format, device);
-  policy.items = 4;
-  std::vector<std::string> sources = sort::kernel_sources(format, policy, device, 1 << 24);
-  sources.push_back(sort::kernel_sources(format, policy, device, 100).front());
-  sources.push_back(sort::Testbed::sources({.format = format}, device).front());
-  for (const std::string& source : sources) CHECK_FALSE(compile(source, device.architecture).image.empty());
+  const sort::Policy policy = sort::default_policy(format, device);
+  for (const std::size_t count : {100, 1 << 24}) {
+    for (const sort::Launch& launch : sort::make_plan(format, policy, device, {.count = count}, nullptr).launches) {
+      if (launch.pass > 0) continue;
+      const std::string source = sort::kernel_source(format, launch.kernel);
+      INFO(device.architecture << "\n" << source);
+      const KernelResources used = resources_of(compile(source, device.architecture), device.architecture);
+      CHECK(used.wave_size == device.warp_size);
+      CHECK(std::cmp_less_equal(used.static_shared_bytes + launch.shape.shared_bytes, device.shared_bytes_per_block));
+    }
+  }
+  CHECK_NOTHROW(compile(sort::Testbed::sources({.format = format}, device).front(), device.architecture));
 }
 
 }  // namespace gpuperf::test

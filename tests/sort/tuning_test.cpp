@@ -1,12 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "devices.hpp"
 #include "sort/bench/axes.hpp"
 #include "sort/tune/trial.hpp"
 #include "sort/tune/tuner.hpp"
 #include "support/catch.hpp"
-#include "support/harness.hpp"
+#include "support/gpu.hpp"
 
 namespace gpuperf::test {
 namespace {
