@@ -20,12 +20,12 @@ std::string_view name_of(Backend backend) { return backend_names.at(static_cast<
 
 DeviceId parse_device_id(std::string_view text) {
   const auto parts = split(text, ':');
-  const auto* name = std::ranges::find(backend_names, lower_cased(parts[0]));
+  const auto backend = find_ignoring_case(backend_names, parts[0]);
   const int index = parts.size() == 2 ? parse_number<int>(parts[1]).value_or(-1) : 0;
-  if (name == backend_names.end() || parts.size() > 2 || index < 0) {
+  if (!backend || parts.size() > 2 || index < 0) {
     throw InputError(fmt::format("unknown device '{}'; expected cpu, cuda[:N] or hip[:N]", text));
   }
-  return {static_cast<Backend>(name - backend_names.begin()), index};
+  return {static_cast<Backend>(*backend), index};
 }
 
 std::string to_string(DeviceId id) {

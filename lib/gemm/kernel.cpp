@@ -93,7 +93,7 @@ double estimate_us(const Kernel& kernel, const Problem& problem, const DeviceInf
 }
 
 Plan plan_of(const Kernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
-  if (problem.m == 0 || problem.n == 0 || problem.batch == 0) return {};
+  if (has_empty_output(problem)) return {};
   return visit_gpu_kernel(kernel, [&](const auto& in_family) { return plan(in_family, problem, gpu); });
 }
 

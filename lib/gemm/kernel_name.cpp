@@ -34,20 +34,22 @@ std::optional<Kernel> parse_in_family(std::span<const std::string_view> settings
   return is_in_range(kernel) ? std::optional<Kernel>(kernel) : std::nullopt;
 }
 
+template <class... GpuFamilies>
+std::optional<Kernel> parse_in_any(std::string_view name,
+                                   std::type_identity<std::variant<cpu::CpuKernel, GpuFamilies...>> /*kernel*/) {
+  const std::vector<std::string_view> words = split(name, '_');
+  for (const auto& [family, parse] : {std::pair(GpuFamilies::family, &parse_in_family<GpuFamilies>)...}) {
+    if (words[0] == family) return parse(std::span(words).subspan(1));
+  }
+  return cpu::parse_kernel_name(name);
+}
+
 }  // namespace
 
 std::string name_of(const Kernel& kernel) {
   return std::visit([](const auto& in_family) { return name_in_family(in_family); }, kernel);
 }
 
-std::optional<Kernel> parse_kernel(std::string_view name) {
-  const std::vector<std::string_view> words = split(name, '_');
-  const auto settings = std::span(words).subspan(1);
-  if (words[0] == PortableKernel::family) return parse_in_family<PortableKernel>(settings);
-  if (words[0] == DirectKernel::family) return parse_in_family<DirectKernel>(settings);
-  if (words[0] == MmaKernel::family) return parse_in_family<MmaKernel>(settings);
-  if (words[0] == HopperKernel::family) return parse_in_family<HopperKernel>(settings);
-  return cpu::parse_kernel_name(name);
-}
+std::optional<Kernel> parse_kernel(std::string_view name) { return parse_in_any(name, std::type_identity<Kernel>()); }
 
 }  // namespace gpuperf::gemm

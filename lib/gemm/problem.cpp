@@ -26,6 +26,10 @@ Problem packed(Problem problem) {
   return problem;
 }
 
+Problem with_defaults(const Problem& p) {
+  return packed({p.type, p.transpose_a, p.transpose_b, p.m, p.n, p.batch, p.k});
+}
+
 double flop_count(const Problem& problem) {
   return 2 * static_cast<double>(problem.m) * static_cast<double>(problem.n) * static_cast<double>(problem.k) *
          static_cast<double>(problem.batch);

@@ -29,6 +29,8 @@ inline Extent extent_of_a(const Problem& p) { return p.transpose_a ? Extent{p.k,
 inline Extent extent_of_b(const Problem& p) { return p.transpose_b ? Extent{p.n, p.k} : Extent{p.k, p.n}; }
 inline Extent extent_of_d(const Problem& p) { return {p.m, p.n}; }
 
+inline bool has_empty_output(const Problem& p) { return p.m == 0 || p.n == 0 || p.batch == 0; }
+
 /// "NN", "NT", "TN" or "TT".
 std::string transposes_name(const Problem& problem);
 
@@ -37,6 +39,9 @@ std::string short_description(const Problem& problem);
 
 /// The problem with no gaps between the columns or the batch entries of any matrix.
 Problem packed(Problem problem);
+
+/// The same type, transposes and sizes, with every other field at its default.
+Problem with_defaults(const Problem& problem);
 
 double flop_count(const Problem& problem);
 

@@ -25,7 +25,7 @@ std::vector<results::Column> problem_columns(std::span<const Problem> problems) 
     if (i >= required_field_count) columns[i].audience = results::Audience::programs;
   }
   for (const Problem& p : problems) {
-    const Problem plain = packed({p.type, p.transpose_a, p.transpose_b, p.m, p.n, p.batch, p.k});
+    const Problem plain = with_defaults(p);
     if (p == plain) continue;
     const std::vector<results::Cell> actual = problem_cells(p);
     const std::vector<results::Cell> defaults = problem_cells(plain);

@@ -6,8 +6,7 @@
 namespace gpuperf::gemm {
 
 results::Fields defining_fields(const Problem& problem) {
-  const Problem plain =
-      packed({problem.type, problem.transpose_a, problem.transpose_b, problem.m, problem.n, problem.batch, problem.k});
+  const Problem plain = with_defaults(problem);
   const ProblemFields fields = fields_of(problem);
   const ProblemFields plain_fields = fields_of(plain);
   // The defaults of the layouts depend on each other, so they are given all or not at all.

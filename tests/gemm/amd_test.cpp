@@ -7,7 +7,6 @@
 
 #include "device/targets.hpp"
 #include "gemm/check/checker.hpp"
-#include "gemm/gpu/family_interface.hpp"
 #include "gemm/kernel.hpp"
 #include "gemm/problem_fields.hpp"
 #include "gemm/vendor_call.hpp"
@@ -38,8 +37,7 @@ constexpr auto emulated_cases = std::to_array<AmdCase>({
 gemm::Plan plan_of_case(const AmdCase& each, const DeviceInfo& gpu, const gemm::Problem& problem) {
   const gemm::Kernel kernel = gemm::parse_kernel(each.kernel).value();
   REQUIRE(!obstacle(kernel, problem, gpu));
-  const auto* direct = std::get_if<gemm::DirectKernel>(&kernel);
-  return direct ? plan(*direct, problem, gpu) : plan(std::get<gemm::PortableKernel>(kernel), problem, gpu);
+  return plan_of(kernel, problem, gpu);
 }
 
 std::string emulated_entry(std::size_t position, std::size_t launch) {

@@ -44,8 +44,6 @@ Index level2_cache_bytes() {
   return reported > 0 ? std::clamp<Index>(reported, 256 << 10, 2 << 20) : 512 << 10;
 }
 
-Index sum_bytes_of(const Problem& problem) { return std::max(element_bytes(problem.type), 4); }
-
 CpuKernel with_tile(CpuKernel kernel, int vectors) {
   kernel.tile_vectors = vectors;
   kernel.tile_columns = most_columns(kernel.instruction_set, vectors);
@@ -56,7 +54,6 @@ CpuKernel first_guess(const Problem& problem, bool swap_operands) {
   const InstructionSet set = widest_instruction_set();
   const Index m = swap_operands ? problem.n : problem.m;
   const Index n = swap_operands ? problem.m : problem.n;
-  const bool a_runs_along_k = swap_operands ? !problem.transpose_b : problem.transpose_a;
   const bool b_runs_along_k = swap_operands ? problem.transpose_a : !problem.transpose_b;
   const Index sum_bytes = sum_bytes_of(problem);
   const Index lanes = vector_unit(set).vector_bytes / sum_bytes;
@@ -74,8 +71,9 @@ CpuKernel first_guess(const Problem& problem, bool swap_operands) {
   kernel.pack_b = !b_runs_along_k && n * problem.k * sum_bytes > level2_cache_bytes();
   if (few_columns && m * problem.k * sum_bytes > level1_bytes) {
     // A is read about once, so it is read as a few long streams, which the hardware prefetches.
-    kernel.block_m = a_runs_along_k ? static_cast<int>(lanes) * kernel.tile_vectors : 1024;
-    kernel.block_k = a_runs_along_k ? 1024 : 16;
+    const bool along_k = a_runs_along_k(problem, swap_operands);
+    kernel.block_m = along_k ? static_cast<int>(lanes) * kernel.tile_vectors : 1024;
+    kernel.block_k = along_k ? 1024 : 16;
   }
   // Waking a thread costs about as much as this many vector multiplications.
   constexpr double work_per_thread = 1 << 14;
@@ -94,9 +92,8 @@ CpuKernel simplified(CpuKernel kernel, const Problem& problem) {
   kernel.block_m = capped(kernel.block_m, kernel.swap_operands ? problem.n : problem.m);
   kernel.block_n = capped(kernel.block_n, kernel.swap_operands ? problem.m : problem.n);
   kernel.block_k = capped(kernel.block_k, problem.k);
-  const bool widens = element_bytes(problem.type) == 2;
-  kernel.pack_a = kernel.pack_a || widens || (kernel.swap_operands ? !problem.transpose_b : problem.transpose_a);
-  kernel.pack_b = kernel.pack_b || widens;
+  kernel.pack_a = packs_a(kernel, problem);
+  kernel.pack_b = packs_b(kernel, problem);
   return kernel;
 }
 

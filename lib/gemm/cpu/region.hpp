@@ -10,6 +10,7 @@
 #include "base/integers.hpp"
 #include "gemm/cpu/cpu_gemm.hpp"
 #include "gemm/element.hpp"
+#include "gemm/problem.hpp"
 
 namespace gpuperf::gemm::cpu {
 
@@ -24,6 +25,22 @@ struct VectorUnit {
 constexpr VectorUnit vector_unit(InstructionSet set) {
   if (set == InstructionSet::avx512) return {64, {8, 8, 8, 6}};
   return set == InstructionSet::avx2 ? VectorUnit{32, {8, 6, 4, 0}} : VectorUnit{16, {4, 4, 0, 0}};
+}
+
+inline bool widens_elements(const Problem& problem) { return element_bytes(problem.type) == 2; }
+inline Index sum_bytes_of(const Problem& problem) { return widens_elements(problem) ? 4 : element_bytes(problem.type); }
+
+/// Whether the operand that takes A's part is contiguous along k, where vectors need it to be along m.
+inline bool a_runs_along_k(const Problem& problem, bool swap_operands) {
+  return swap_operands ? !problem.transpose_b : problem.transpose_a;
+}
+
+/// As the kernel asks, or because the tiles cannot read the operand as it is.
+inline bool packs_a(const CpuKernel& kernel, const Problem& problem) {
+  return kernel.pack_a || widens_elements(problem) || a_runs_along_k(problem, kernel.swap_operands);
+}
+inline bool packs_b(const CpuKernel& kernel, const Problem& problem) {
+  return kernel.pack_b || widens_elements(problem);
 }
 
 /// Element (row, column) lies at row * row_step + column * column_step. One of the steps is 1.

@@ -63,15 +63,15 @@ void choose_regions(Schedule& s, const CpuKernel& kernel, Index batch) {
 /// For a problem with something in D.
 Schedule make_schedule(const CpuKernel& kernel, const Problem& problem) {
   const bool swaps = kernel.swap_operands;
-  const bool widens = element_bytes(problem.type) == 2;
-  const Index sum_bytes = widens ? 4 : element_bytes(problem.type);
+  const Index sum_bytes = sum_bytes_of(problem);
   Schedule s{.m = swaps ? problem.n : problem.m, .n = swaps ? problem.m : problem.n};
   Blocking& blocking = s.blocking;
   blocking.tile_rows = vector_unit(kernel.instruction_set).vector_bytes / sum_bytes * kernel.tile_vectors;
   blocking.tile_columns = kernel.tile_columns;
-  blocking.pack_a = kernel.pack_a || widens || (swaps ? !problem.transpose_b : problem.transpose_a);
-  blocking.pack_b = kernel.pack_b || widens;
-  blocking.sums_apart = widens || swaps;
+  blocking.pack_a = packs_a(kernel, problem);
+  blocking.pack_b = packs_b(kernel, problem);
+  blocking.sums_apart = widens_elements(problem) || swaps;
+
   choose_regions(s, kernel, problem.batch);
   blocking.block_m = even_piece(s.region_rows, kernel.block_m, blocking.tile_rows);
   blocking.block_k = even_piece(std::max<Index>(problem.k, 1), kernel.block_k, 16);
@@ -85,8 +85,6 @@ Schedule make_schedule(const CpuKernel& kernel, const Problem& problem) {
       bytes_for(carries_sums ? s.region_rows * s.region_columns : blocking.tile_rows * blocking.tile_columns);
   return s;
 }
-
-bool has_empty_output(const Problem& problem) { return problem.m == 0 || problem.n == 0 || problem.batch == 0; }
 
 template <class Element, class Void>
 View<Element> view_of_entry(Void* operand, const Problem& problem, Layout layout, bool transposed, Index entry) {

@@ -96,7 +96,7 @@ std::size_t Gemm::workspace_bytes() const { return state_->runnable->workspace_b
 
 void Gemm::run(const Operands& operands, void* workspace, void* stream) const {
   const Problem& problem = state_->problem;
-  if (problem.m == 0 || problem.n == 0 || problem.batch == 0) return;
+  if (has_empty_output(problem)) return;
   const std::uintptr_t alignment = problem.batching == Batching::pointers ? sizeof(void*) : problem.alignment_bytes;
   if (problem.k > 0) {
     require_address(operands.a, alignment, "A");
