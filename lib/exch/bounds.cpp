@@ -90,7 +90,7 @@ Bounds find_bounds(const Problem& problem) {
   };
   for (ResourceId resource = 0; resource < ranges.size(); ++resource) {
     bounds.loads[resource] = ranges[resource].load;
-    if (resource < 2 * problem.tiles.size()) bounds.endpoint = std::max(bounds.endpoint, ranges[resource].load);
+    if (resource < problem.lane_count()) bounds.endpoint = std::max(bounds.endpoint, ranges[resource].load);
     offer(resource, ranges[resource].of_whole_set());
   }
 

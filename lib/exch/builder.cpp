@@ -98,7 +98,7 @@ Cycle Builder::place(JobId id, Cycle first_fit) {
 Cycle Builder::place_bundle(const Bundle& bundle) {
   Cycle horizon = 0;
   Cycle previous_end = 0;
-  Cycle previous_items = gave_up;
+  Cycle previous_items = no_limit;
   for (const JobId id : bundle.jobs) {
     const Job& job = problem_.jobs[id];
     // What was too small for the job before is too small for one as long.
@@ -202,7 +202,7 @@ Cycle Builder::dispatch(Cycle limit) {
       expected_horizon = std::max(expected_horizon, job_start + remaining_loads_[resource]);
       remaining_loads_[resource] -= job.items;
     });
-    if (limit != gave_up && expected_horizon > limit) break;
+    if (limit != no_limit && expected_horizon > limit) break;
     release_successors(id);
     if (++placed < bundles_[bundle].jobs.size()) {
       ready_.push_back(bundle);

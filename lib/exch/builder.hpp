@@ -21,6 +21,7 @@ enum class Strategy : std::uint8_t {
 /// Fills the timetable one component at a time, putting each job in the first gap that takes it.
 class Builder {
  public:
+  static constexpr Cycle no_limit = std::numeric_limits<Cycle>::max();
   static constexpr Cycle gave_up = std::numeric_limits<Cycle>::max();
 
   /// With `keep_encodable` each placement is also held to R10, which is several times slower.

@@ -32,7 +32,7 @@ Components::Components(const Problem& problem, std::span<const Cycle> resource_l
   const auto tile_count = static_cast<std::uint16_t>(leaders.size());
   std::vector<Cycle> peak_load(tile_count);
   for (ResourceId resource = 0; resource < resource_loads.size(); ++resource) {
-    Cycle& peak = peak_load[leaders[resource < 2U * tile_count ? resource / 2 : problem.describe(resource).tile]];
+    Cycle& peak = peak_load[leaders[problem.describe(resource).tile]];
     peak = std::max(peak, resource_loads[resource]);
   }
   std::vector<std::uint16_t> ranking;

@@ -54,6 +54,18 @@ void list_controls(const Problem& problem, int tile, std::span<const Slot> recei
   pointer.emplace_back();
 }
 
+/// Each instruction with all of its fields 0.
+namespace blank {
+constexpr std::uint32_t delay = 0x40a00000;
+constexpr std::uint32_t row_return = 0x43a00000;
+constexpr std::uint32_t delaypic = 0x60000000;
+constexpr std::uint32_t delayxpic = 0x64000000;
+constexpr std::uint32_t sendoff = 0x70000000;
+constexpr std::uint32_t sendpic = 0x70100000;
+constexpr std::uint32_t send = 0x78000000;
+constexpr std::uint32_t sendpicp = 0xf0000000;
+}  // namespace blank
+
 /// Where an instruction keeps its length.
 struct CountField {
   int shift = 0;
@@ -68,10 +80,10 @@ constexpr Cycle max_sendoff_cycles = 4096;
 constexpr std::uint32_t with_count(std::uint32_t word, CountField field, Cycle cycles) {
   return word + (static_cast<std::uint32_t>(cycles - 1) << field.shift);
 }
-constexpr std::uint32_t delay_word(Cycle cycles) { return with_count(0x40a00000, delay_count, cycles); }
+constexpr std::uint32_t delay_word(Cycle cycles) { return with_count(blank::delay, delay_count, cycles); }
 constexpr std::uint32_t sendoff_word(Cycle cycles, std::uint32_t mode) {
   const auto count = static_cast<std::uint32_t>(cycles - 1);
-  return 0x70000000 + (count % 64 << 21) + (count / 64 << 14) + mode;
+  return blank::sendoff + (count % 64 << 21) + (count / 64 << 14) + mode;
 }
 
 class RowWriter {
@@ -96,7 +108,7 @@ class RowWriter {
     constexpr Cycle shortest_sending_row = 6;
     idle_until(std::max(sends.empty() ? 0 : std::max(sends.back().end, shortest_sending_row),
                         receives.empty() ? 0 : receives.back().end + settle_cycles));
-    words_.push_back(0x43a00000);
+    words_.push_back(blank::row_return);
     return words_;
   }
 
@@ -150,7 +162,7 @@ class RowWriter {
       }
     }
     cut_ = {};
-    const std::array instruction{0xf0000000 + (from << 3) + mode, (mux_++->value << 18) + pointer_++->value};
+    const std::array instruction{blank::sendpicp + (from << 3) + mode, (mux_++->value << 18) + pointer_++->value};
     put_leading(instruction, stretch(end), mode);
   }
 
@@ -161,10 +173,10 @@ class RowWriter {
         put_sendpicp(0, 0, end);
       } else if (mux_->cycle == cycle) {
         delay_until(cycle - delayxpic_count.max_cycles);
-        put_waiting(0x64000000 + mux_++->value, delayxpic_count, cycle - now_);
+        put_waiting(blank::delayxpic + mux_++->value, delayxpic_count, cycle - now_);
       } else {
         delay_until(cycle - delaypic_count.max_cycles);
-        put_waiting(0x60000000 + pointer_++->value, delaypic_count, cycle - now_);
+        put_waiting(blank::delaypic + pointer_++->value, delaypic_count, cycle - now_);
       }
     }
     delay_until(end);
@@ -173,7 +185,7 @@ class RowWriter {
   void send(const Job& job, const Slot& slot) {
     const std::uint32_t first_item = job.address / (job.paired ? 8 : 4);
     const std::uint32_t mode = job.send_mode;
-    put_leading(std::array{0x78000000 + (first_item << 3) + mode}, stretch(slot.end), mode);
+    put_leading(std::array{blank::send + (first_item << 3) + mode}, stretch(slot.end), mode);
     while (now_ < slot.end) {
       if (next_control() > now_ + 1) {
         const Cycle cycles = stretch(slot.end, max_sendoff_cycles);
@@ -190,7 +202,7 @@ class RowWriter {
         const bool is_mux = mux_->cycle < pointer_->cycle;
         const std::uint32_t value = (is_mux ? mux_ : pointer_)++->value;
         const std::uint32_t control = is_mux ? (value / paired_mux << 18) + value % paired_mux : 0x80000 + value;
-        put_leading(std::array{0x70100000 + control}, stretch(slot.end), mode);
+        put_leading(std::array{blank::sendpic + control}, stretch(slot.end), mode);
       }
     }
   }

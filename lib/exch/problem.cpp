@@ -53,7 +53,7 @@ void survey_tiles(Problem& problem) {
     if (landing.role != Role::word32) tile.receives_pairs = true;
   }
   for (Job& job : problem.jobs) job.contested &= written[job.source];
-  problem.resource_count = static_cast<ResourceId>(2 * problem.tiles.size());
+  problem.resource_count = problem.lane_count();
   for (std::size_t index = 0; index < problem.tiles.size(); ++index) {
     TileUse& tile = problem.tiles[index];
     tile.contested &= written[index];
@@ -96,7 +96,7 @@ Problem::Problem(const Phase& phase, std::uint16_t tile_count) : tiles(tile_coun
 }
 
 Resource Problem::describe(ResourceId resource) const {
-  if (resource < 2 * tiles.size()) {
+  if (resource < lane_count()) {
     return {resource % 2 == 0 ? Resource::Kind::outgoing_lane : Resource::Kind::incoming_lane,
             static_cast<std::uint16_t>(resource / 2)};
   }

@@ -73,6 +73,8 @@ struct Problem {
 
   static ResourceId outgoing_lane(int tile) { return 2 * tile; }
   static ResourceId incoming_lane(int tile) { return 2 * tile + 1; }
+  /// The lanes are the first resources, and the contested memory elements follow.
+  ResourceId lane_count() const { return static_cast<ResourceId>(2 * tiles.size()); }
   Resource describe(ResourceId resource) const;
 
   /// Calls `visit(resource, delay)` for each resource that the job holds for `items` cycles, `delay` after its start.

@@ -73,8 +73,8 @@ class PhaseSolver {
                                           Cycle allowed) {
     // Dispatch can give up even without a limit; the others cannot.
     auto winner = strategies.begin();
-    Cycle first_horizon = builder.build(*winner, Builder::gave_up);
-    if (first_horizon == Builder::gave_up) first_horizon = builder.build(*++winner, Builder::gave_up);
+    Cycle first_horizon = builder.build(*winner, Builder::no_limit);
+    if (first_horizon == Builder::gave_up) first_horizon = builder.build(*++winner, Builder::no_limit);
     if (is_enough(first_horizon, allowed)) return {first_horizon, allowed};
 
     Outcome best{std::max(first_horizon, allowed), estimate_words(timetable_, component.tiles)};

@@ -8,7 +8,7 @@ Timetable::Timetable(const Problem& problem) : problem_(problem), starts_(proble
   std::size_t slot_count = 0;
   for (const TileUse& tile : problem.tiles) slot_count += tile.send_count + tile.receive_count;
   storage_.resize(slot_count);
-  lanes_.reserve(2 * problem.tiles.size());
+  lanes_.reserve(problem.lane_count());
   Slot* next = storage_.data();
   for (const TileUse& tile : problem.tiles) {
     lanes_.emplace_back(next);
