@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/text.hpp"
 #include "results/compare/noise_model.hpp"
 #include "stats/summary.hpp"
 
@@ -93,17 +92,13 @@ std::vector<std::string> knobs_of(const Study& study) {
 }
 
 std::vector<Row> rows_of(const Study& study) {
-  using Value = std::pair<std::optional<std::int64_t>, std::string>;
   const std::vector<std::string> knobs = knobs_of(study);
-  std::map<std::tuple<std::string, Point, std::vector<Value>, std::uint64_t>, Row> sorted;
+  std::map<std::tuple<std::string, Point, std::vector<OrderedValue>, std::uint64_t>, Row> sorted;
   for (const Observation& one : study.observations) {
     Point operation = one.point;
     operation.bytes = 0;
-    std::vector<Value> values;
-    for (const std::string& name : knobs) {
-      const std::string value = value_of(one.setting, name);
-      values.emplace_back(parse_number<std::int64_t>(value), value);
-    }
+    std::vector<OrderedValue> values;
+    for (const std::string& name : knobs) values.push_back(ordered_value(value_of(one.setting, name)));
     const auto place = sorted.try_emplace({one.sweep, operation, std::move(values), one.point.bytes},
                                           Row{one.sweep, one.setting, one.point});
     place.first->second.replicates.push_back(&one);

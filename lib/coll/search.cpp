@@ -10,7 +10,7 @@ namespace {
 
 /// A size's settings, the fastest first.
 using Ranking = std::multimap<double, Setting>;
-/// Each knob's values in all sweeps. Numbers are in order, after the default and other words.
+/// Each knob's values in all sweeps. They are sorted as OrderedValue.
 using SearchSpace = std::map<std::string, std::vector<std::string>>;
 
 std::map<Point, Ranking> rankings_of(const Study& study) {
@@ -22,11 +22,11 @@ std::map<Point, Ranking> rankings_of(const Study& study) {
 }
 
 SearchSpace space_of(const Plan& plan) {
-  std::map<std::string, std::set<std::pair<std::optional<std::int64_t>, std::string>>> sorted;
+  std::map<std::string, std::set<OrderedValue>> sorted;
   for (const Sweep& sweep : plan.sweeps) {
     for (Axis axis : sweep.axes) {
       axis.values.push_back(value_of(plan.reference, axis.knob));
-      for (const std::string& value : axis.values) sorted[axis.knob].emplace(parse_number<std::int64_t>(value), value);
+      for (const std::string& value : axis.values) sorted[axis.knob].insert(ordered_value(value));
     }
   }
   SearchSpace space;

@@ -49,6 +49,10 @@ std::string with_size_spelled_out(std::string_view variable, std::string_view va
 std::string value_of(const Setting& setting, const std::string& name);
 /// An empty value removes the knob.
 Setting with_knob(Setting setting, const std::string& name, const std::string& value);
+/// A value that sorts as people expect: the default, other words, and then numbers by their size.
+using OrderedValue = std::pair<std::optional<std::int64_t>, std::string>;
+OrderedValue ordered_value(const std::string& value);
+
 /// The named knobs first, in their usual order.
 std::vector<std::string> in_display_order(const std::set<std::string>& names);
 /// "channels=4 threads=128", or "defaults".
@@ -65,19 +69,5 @@ Environment variables_of(Library library, const Setting& setting, std::span<cons
 std::set<std::string> variables_governing(Library library, const std::set<std::string>& knobs);
 /// This process's variables of the library.
 Environment inherited_variables(Library library);
-
-/// How Open MPI's `tuned` component knows a collective.
-struct TunedCollective {
-  std::string_view collective;
-  std::string_view name;
-  int rule_id;
-  std::vector<std::string_view> algorithms;  ///< Numbered from 1.
-
-  /// 0, which leaves the choice to Open MPI, for an empty name; nothing if there is no such algorithm.
-  std::optional<int> algorithm_number(std::string_view algorithm) const;
-};
-std::span<const TunedCollective> tuned_collectives();
-/// Null for sendrecv.
-const TunedCollective* find_tuned(std::string_view collective);
 
 }  // namespace gpuperf::coll

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "coll/libraries.hpp"
+#include "coll/mpi_tuned.hpp"
 #include "coll/rank/fabric.hpp"
 
 namespace gpuperf::coll {

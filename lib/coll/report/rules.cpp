@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/text.hpp"
+#include "coll/mpi_tuned.hpp"
 #include "results/escape.hpp"
 
 namespace gpuperf::coll {
