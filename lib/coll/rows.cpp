@@ -97,8 +97,9 @@ std::vector<Row> rows_of(const Study& study) {
   for (const Observation& one : study.observations) {
     Point operation = one.point;
     operation.bytes = 0;
-    std::vector<OrderedValue> values;
-    for (const std::string& name : knobs) values.push_back(ordered_value(value_of(one.setting, name)));
+    std::vector<OrderedValue> values(knobs.size());
+    std::ranges::transform(knobs, values.begin(),
+                           [&](const std::string& name) { return ordered_value(value_of(one.setting, name)); });
     const auto place = sorted.try_emplace({one.sweep, operation, std::move(values), one.point.bytes},
                                           Row{one.sweep, one.setting, one.point});
     place.first->second.replicates.push_back(&one);
