@@ -52,7 +52,10 @@ ExitStatus list_workload(const GemmTuneFlags& flags, const gemm::Workload& workl
   std::ranges::transform(workload.entries, problems.begin(), &gemm::WorkloadEntry::problem);
   results::Table table = problem_table(problems);
   table.columns.push_back({.name = "calls"});
-  for (std::size_t row = 0; row < problems.size(); ++row) table.rows[row].emplace_back(workload.entries[row].calls);
+  for (std::size_t row = 0; row < problems.size(); ++row) {
+    table.rows[row].reserve(table.columns.size());  // which spares doubling every row
+    table.rows[row].emplace_back(workload.entries[row].calls);
+  }
   return print_table(flags.output, table);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <memory_resource>
 #include <set>
 #include <unordered_map>
 #include <utility>
@@ -14,7 +15,7 @@
 namespace gpuperf::results {
 namespace {
 
-std::string case_key(const Case& measured) {
+std::pmr::string case_key(const Case& measured) {
   std::vector<const Field*> axes;
   axes.reserve(measured.axes.size());
   for (const Field& axis : measured.axes) {
@@ -22,7 +23,7 @@ std::string case_key(const Case& measured) {
     if (axis.name != "Device" || axis.value != "0") axes.push_back(&axis);
   }
   std::ranges::sort(axes, {}, [](const Field* axis) { return std::tie(axis->name, axis->value); });
-  std::string key = measured.benchmark;
+  std::pmr::string key(measured.benchmark);
   for (const Field* axis : axes)
     key.append(1, '\0').append(axis->name).append(1, '\0').append(canonical_axis_value(axis->value));
   return key;
@@ -102,24 +103,34 @@ Fields MatchedCase::axes() const {
 
 std::vector<MatchedCase> match_cases(std::span<const Run> ref, std::span<const Run> cmp, const CaseFilter& filter) {
   struct Namesakes {
-    std::vector<std::size_t> positions;
-    const Run* last_run = nullptr;
-    std::size_t seen_in_run = 0;
+    std::size_t first = 0;   ///< Positions in `cases`.
+    std::size_t latest = 0;  ///< In the run numbered `latest_run`.
+    std::size_t latest_run = 0;
   };
   std::vector<MatchedCase> cases;
-  std::unordered_map<std::string, Namesakes> by_key;
+  std::vector<std::size_t> next_namesake;  // for each case; 0 for none
+  std::pmr::monotonic_buffer_resource arena;
+  std::pmr::unordered_map<std::pmr::string, Namesakes> by_key(&arena);
+  const auto add_case = [&](std::size_t occurrence) {
+    cases.push_back({.occurrence = occurrence});
+    next_namesake.push_back(0);
+    return cases.size() - 1;
+  };
+  std::size_t run_number = 0;
   const auto add_side = [&](std::span<const Run> runs, auto side) {
-    for (auto& [key, namesakes] : by_key) namesakes.last_run = nullptr;  // One run may be on both sides.
     for (const Run& run : runs) {
+      ++run_number;
       by_key.reserve(run.cases.size());
       for (const Case& measured : run.cases) {
-        Namesakes& namesakes = by_key[case_key(measured)];
-        if (std::exchange(namesakes.last_run, &run) != &run) namesakes.seen_in_run = 0;
-        if (++namesakes.seen_in_run > namesakes.positions.size()) {
-          namesakes.positions.push_back(cases.size());
-          cases.push_back({.occurrence = namesakes.seen_in_run});
+        auto& [first, latest, latest_run] = by_key[case_key(measured)];
+        if (latest_run == 0) first = add_case(1);
+        if (std::exchange(latest_run, run_number) != run_number) {
+          latest = first;
+        } else {
+          if (next_namesake[latest] == 0) next_namesake[latest] = add_case(cases[latest].occurrence + 1);
+          latest = next_namesake[latest];
         }
-        (cases[namesakes.positions[namesakes.seen_in_run - 1]].*side).push_back(&measured);
+        (cases[latest].*side).push_back(&measured);
       }
     }
   };
