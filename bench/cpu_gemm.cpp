@@ -18,6 +18,7 @@
 #include <thread>
 
 #include "base/parallel.hpp"
+#include "bench_main.hpp"
 #include "device/shared_library.hpp"
 #include "gemm/element.hpp"
 #include "gemm/problem_fields.hpp"
@@ -247,9 +248,4 @@ void run_bench(const std::vector<std::string>& arguments) {
 }  // namespace
 }  // namespace gpuperf::gemm
 
-int main(int argc, char** argv) try {
-  gpuperf::gemm::run_bench({argv + 1, argv + argc});
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "bench_cpu_gemm: %s\n", error.what());
-  return 1;
-}
+int main(int argc, char** argv) { return gpuperf::bench::bench_main(argc, argv, gpuperf::gemm::run_bench); }

@@ -8,9 +8,10 @@
 #include <algorithm>
 #include <chrono>
 #include <queue>
-#include <random>
 
+#include "bench_main.hpp"
 #include "exch/runner.hpp"
+#include "random_phase.hpp"
 #include "results/read.hpp"
 #include "results/table.hpp"
 #include "stats/summary.hpp"
@@ -97,26 +98,6 @@ results::Table against_logs(std::span<const std::filesystem::path> files, Effort
   return table;
 }
 
-/// Every tile sends `sends` transfers of 8 to 71 words, each to `fan` random tiles of its own group.
-Phase random_phase(std::uint32_t group, std::uint32_t sends, std::uint32_t fan) {
-  std::mt19937 random(1);
-  std::vector<std::uint32_t> next_address(chip_tiles, 0x80000);
-  Phase phase;
-  for (std::uint16_t source = 0; source < chip_tiles; ++source) {
-    for (std::uint32_t send = 0; send < sends; ++send) {
-      Transfer transfer{source, {0x60000}, {}, static_cast<std::uint32_t>(8 + random() % 64)};
-      while (transfer.destinations.size() < fan) {
-        const auto tile = static_cast<std::uint16_t>(source - source % group + random() % group);
-        if (tile == source || std::ranges::count(transfer.destinations, tile, &Destination::tile) > 0) continue;
-        transfer.destinations.push_back({tile, next_address[tile]});
-        next_address[tile] += 4 * transfer.words;
-      }
-      phase.transfers.push_back(std::move(transfer));
-    }
-  }
-  return phase;
-}
-
 results::Table on_generated_phases(Effort effort) {
   results::Table table{.title = "Exchange scheduling on one thread: random traffic within groups of tiles",
                        .columns = {{"group"},
@@ -127,7 +108,7 @@ results::Table on_generated_phases(Effort effort) {
                                    {"us per destination"}}};
   for (const auto& [group, fan] : {std::pair(16U, 1U), {1472U, 1U}, {1472U, 6U}}) {
     for (const std::uint32_t sends : {8U, 80U}) {
-      const Snapshot snapshot{.phases = {random_phase(group, sends, fan)}};
+      const Snapshot snapshot{.phases = {bench::random_phase(group, sends, fan)}};
       const PhaseRun run = measure(snapshot, effort).front();
       const double us = stats::median(run.schedule_us);
       table.rows.push_back({group, fan, sends * chip_tiles,
@@ -138,18 +119,14 @@ results::Table on_generated_phases(Effort effort) {
   return table;
 }
 
+void run_bench(const std::vector<std::string>& arguments) {
+  std::vector<std::filesystem::path> files(arguments.begin(), arguments.end());
+  const Effort effort = std::erase(files, "--high") > 0 ? Effort::high : Effort::normal;
+  const results::Table table = files.empty() ? on_generated_phases(effort) : against_logs(files, effort);
+  fmt::print("{}", render(table, results::Format::markdown));
+}
+
 }  // namespace
 }  // namespace gpuperf::exch
 
-int main(int argc, char** argv) {
-  using namespace gpuperf;
-  try {
-    std::vector<std::filesystem::path> files(argv + 1, argv + argc);
-    const exch::Effort effort = std::erase(files, "--high") > 0 ? exch::Effort::high : exch::Effort::normal;
-    const results::Table table = files.empty() ? exch::on_generated_phases(effort) : exch::against_logs(files, effort);
-    std::fputs(results::render(table, results::Format::markdown).c_str(), stdout);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "bench_exch: %s\n", error.what());
-    return 1;
-  }
-}
+int main(int argc, char** argv) { return gpuperf::bench::bench_main(argc, argv, gpuperf::exch::run_bench); }

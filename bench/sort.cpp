@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "bench_main.hpp"
 #include "device/device_facts.hpp"
 #include "results/table.hpp"
 #include "sort/bench/axes.hpp"
@@ -51,7 +52,7 @@ bool has_ordered_keys(const Arrays& arrays) {
   return std::ranges::is_sorted(std::span(static_cast<const std::int32_t*>(arrays.keys_out), arrays.count));
 }
 
-int run_bench() {
+void run_bench(const std::vector<std::string>& /*arguments*/) {
   using results::Style;
   const auto cpu = open_device(find_device(DeviceId{Backend::cpu}));
   Testbed testbed(*cpu);
@@ -76,8 +77,7 @@ int run_bench() {
     for (const Sorter* sorter : sorters) {
       const std::string flaw = testbed.check(*sorter);
       if (sorter == vqsort.get() ? has_ordered_keys(testbed.arrays()) : flaw.empty()) continue;
-      fmt::print(stderr, "wrong output: {}\n", flaw);
-      return 1;
+      throw Error("wrong output: " + flaw);
     }
     const auto timings = testbed.time(sorters, {.least_samples = 3, .most_samples = 3});
     table.rows.push_back({*results::find_field(axes_of(sort_case), "Entropy"), timings[0].median_us(),
@@ -85,17 +85,9 @@ int run_bench() {
                           vqsort ? results::Cell(timings[2].median_us()) : results::Cell()});
   }
   fmt::print("{}", results::render(table, results::Format::table));
-  return 0;
 }
 
 }  // namespace
 }  // namespace gpuperf::sort
 
-int main() {
-  try {
-    return gpuperf::sort::run_bench();
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 3;
-  }
-}
+int main(int argc, char** argv) { return gpuperf::bench::bench_main(argc, argv, gpuperf::sort::run_bench); }

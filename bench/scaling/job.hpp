@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/units.hpp"
+
+namespace gpuperf::bench {
+
+struct Cost {
+  Seconds wall{};
+  Seconds cpu{};               ///< Of all threads, and of the processes that were waited for.
+  std::size_t peak_bytes = 0;  ///< Resident, of the largest process.
+};
+
+/// Marks the part of a job that counts. Without a call, the whole process does.
+using Timed = std::function<void(const std::function<void()>&)>;
+
+struct Inputs {
+  std::string unit;                             ///< What a size counts.
+  std::vector<std::size_t> sizes;               ///< A small one, and then a usual one and ten times that.
+  std::function<void(std::size_t size)> write;  ///< The files that the job reads, if any.
+};
+
+/// Each step runs in a process of its own, in a scratch folder that is also the cache.
+struct Job {
+  std::string name;
+  Inputs inputs;
+  std::function<void(std::size_t size, const Timed& timed)> run;
+};
+
+/// The least of several runs, which other programs disturb less than they do the median.
+/// Throws MachineError if the machine lacks what the job needs, and Error if the job fails.
+Cost measure(const Job& job, std::size_t size);
+
+/// Through the binary that lies beside this program.
+std::vector<Job> command_jobs();
+
+/// Through the public headers. Each checks what it timed.
+std::vector<Job> api_jobs();
+
+}  // namespace gpuperf::bench
