@@ -2,7 +2,7 @@
 gpuperf_add_program(bench_cpu_gemm cpu_gemm.cpp)
 gpuperf_add_program(bench_exch exch.cpp)
 gpuperf_add_program(bench_scaling
-  scaling/api.cpp scaling/commands.cpp scaling/inputs.cpp scaling/main.cpp scaling/measure.cpp)
+  scaling/inputs.cpp scaling/api.cpp scaling/commands.cpp scaling/main.cpp scaling/measure.cpp)
 add_dependencies(bench_scaling gpuperf_command)
 gpuperf_add_program(bench_gemm gemm/main.cpp gemm/errors.cpp gemm/speed.cpp)
 add_dependencies(bench_gemm gpuperf_command)

@@ -8,7 +8,6 @@
 
 #include "bench/random_phase.hpp"
 #include "gemm/problem_fields.hpp"
-#include "gpuperf/gemm.hpp"
 #include "results/model.hpp"
 
 namespace gpuperf::bench {

@@ -96,7 +96,7 @@ void add_default_plots(Page& page, const Run& run) {
 }
 
 void add_facts(Page& page, const Run& run) {
-  Table table{.title = "Machine", .columns = {{"fact"}, {"value"}}};
+  Table table{.title = "Machine and settings", .columns = {{"fact"}, {"value"}}};
   for (const auto& [name, value] : run.facts) table.rows.push_back({name, value});
   if (!table.rows.empty()) page.add_table(table);
 }
