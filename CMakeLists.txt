@@ -5,6 +5,7 @@ option(GPUPERF_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(GPUPERF_INSTALL "Make the man pages, and the rules to install and package" ${PROJECT_IS_TOP_LEVEL})
 option(GPUPERF_STATIC "Link glibc too. The binary then runs on a bare image, but cannot use a GPU or MPI" OFF)
 option(GPUPERF_WERROR "Treat compiler warnings as errors" OFF)
+option(GPUPERF_SANITIZE "Stop at the first memory error or undefined behaviour: for testing, not for timing" OFF)
 option(GPUPERF_UNITY "Compile each module as one file: quicker from scratch, slower after one edit" ON)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -16,6 +17,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/Dependencies.cmake)
+include(cmake/Sanitizers.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Embed.cmake)
 

@@ -3,6 +3,7 @@
 #   make           build build/gpuperf
 #   make run       tune a small preset on the best device present, and select a kernel from the result
 #   make test      build and run the tests; WERROR=ON makes compiler warnings errors
+#   make sanitize  the tests again, under the address and undefined-behaviour sanitizers
 #   make bench     build and run the benchmarks
 #   make lint      check formatting, C++, shell scripts and man pages
 #   make man       write the man pages to build/man
@@ -17,12 +18,13 @@ JOBS ?= $(shell nproc)
 # A failure is not fatal: what is needed may have been installed in another way, and if not, the next step says so.
 need = @$(if $(filter no,$(DEPS)),:,scripts/install-packages $(1) || :)
 
-# $(1): whether to include the tests and benchmarks.
+# $(1): whether to include the tests and benchmarks, and any further options.
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DGPUPERF_TESTS=$(1) $(if $(WERROR),-DGPUPERF_WERROR=$(WERROR)) \
   $$(test -e $(BUILD)/CMakeCache.txt || ! command -v ninja >/dev/null || echo -GNinja)
 build = cmake --build $(BUILD) --parallel $(JOBS)
+run_tests = ctest --test-dir $(BUILD) --parallel $(JOBS) --verbose --no-tests=error
 
-.PHONY: all run test bench lint man install package deps clean
+.PHONY: all run test sanitize bench lint man install package deps clean
 .NOTPARALLEL:
 
 all:
@@ -38,7 +40,14 @@ test:
 	$(call need,build test)
 	@$(call configure,ON)
 	$(build)
-	ctest --test-dir $(BUILD) --parallel $(JOBS) --verbose --no-tests=error
+	$(run_tests)
+
+sanitize: override BUILD := $(BUILD)-sanitize
+sanitize:
+	$(call need,build test)
+	@$(call configure,ON -DGPUPERF_SANITIZE=ON -DGPUPERF_INSTALL=OFF)
+	$(build) --target tests
+	$(run_tests)
 
 bench:
 	$(call need,build test bench)

@@ -22,6 +22,7 @@ foreach(folder IN LISTS folders)
   add_dependencies(test_${folder} gpuperf_command)
   add_dependencies(tests test_${folder})
   add_test(NAME ${folder} COMMAND test_${folder})
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "${GPUPERF_SANITIZER_ENVIRONMENT}")
 endforeach()
 
 # A library that the tests of coll-sweep preload into MPI's ranks, to make one of them fail.
@@ -33,6 +34,6 @@ target_compile_definitions(test_coll PRIVATE GPUPERF_FAULTY_MPI="$<TARGET_FILE:f
 target_link_libraries(test_embedding PRIVATE gpuperf_c)
 
 # An instrumented build needs its run-time library, so it is not one to install.
-if(GPUPERF_INSTALL AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize|coverage")
+if(GPUPERF_INSTALL AND NOT GPUPERF_SANITIZE AND NOT CMAKE_CXX_FLAGS MATCHES "sanitize|coverage")
   add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check ${PROJECT_BINARY_DIR})
 endif()
