@@ -160,7 +160,7 @@ A table of times
 A file that is cut short is refused. CSV, JSON Lines and pasted tables have no
 end mark, so a cut between two rows shows only as missing cases.
 
-A file may hold 1 GiB after decompression, and JSON may nest 64 deep.
+One of Google Benchmark's benchmarks may have 1000 counters.
 
 # EXIT STATUS
 

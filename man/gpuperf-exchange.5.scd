@@ -52,9 +52,8 @@ words, 128 or more, and goes to whole pairs. Its source's partner must exist and
 not be a destination. Half its length may not be 51 or 53 plus twice the
 physical row of a destination, where two of its controls would coincide.
 
-A file may hold 1 GiB of text. In one phase the transfers' words, with 256 more
-for each, may add up to 2,000,000,000; and 32,000,000 pairs of transfers may be
-directly ordered by R8.
+In one phase the transfers' words, with 256 more for each, may add up to
+2,000,000,000; and 32,000,000 pairs of transfers may be directly ordered by R8.
 
 # ROWS
 

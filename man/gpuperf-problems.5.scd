@@ -216,10 +216,9 @@ ignored. Other kinds of table, such as DecisionTree, are refused by name.
 
 # LIMITS
 
-A file may hold 1 GiB after decompression, and 16 MiB if named by *--preset*.
-YAML may nest 32 deep and hold 16 million values, and its aliases may expand it
-only so far. Ranges and lists may multiply out to a million problems in all, and
-a group's forks to a million solutions. A matrix may span 2^60 bytes.
+Ranges and lists may multiply out to a million problems in all, and a group's
+forks to a million solutions. A matrix may span 2^60 bytes. *gpuperf*(1) has the
+limits on files.
 
 # SEE ALSO
 

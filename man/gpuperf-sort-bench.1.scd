@@ -66,7 +66,8 @@ that it needs. That includes up to 8 bytes an item for the check.
 	*gpuperf-presets*(5).
 
 *--axis* _NAME_=_VALUE_[,_VALUE_...]
-	These values in place of the preset's. May be repeated.
+	These values in place of the preset's. May be repeated. An axis may have 2000
+	values, and all of them may span a million cases.
 
 *--keys* _FILE_
 	Sort the keys in this file, in place of *Entropy* and *Data*. It holds nothing

@@ -61,7 +61,8 @@ buffer = ["256K", "4M"]
 *nccl*, *mpi*
 	Tables of any of the keys above but the first three, which replace them for that back end. RCCL reads *nccl*.
 
-A sweep may have 200000 cases, a range 10000 sizes and a knob 1000 values.
+A sweep may have 200000 cases, a range or list 10000 sizes and a knob 1000
+values. It may have 100 layers, and 100 knobs in each table or file of results.
 
 # KNOBS
 

@@ -63,9 +63,34 @@ Wherever they make sense, these mean the same in every subcommand.
 *--dry-run*
 	Only list the cases: use no device, and write no file.
 
-Any input may be gzipped, and may hold up to 1 GiB once expanded. An output
-that would replace an input or another output is refused before any work. If
-one cannot be written at the end, the others still are, and the status is not 0.
+An output that would replace an input or another output is refused before any
+work. If one cannot be written at the end, the others still are, and the status
+is not 0.
+
+# INPUT
+
+Any input may be gzipped. Text is UTF-8, UTF-16 or UTF-32, with any line ends.
+Code fences and terminal colours are left out, and a no-break space is a blank.
+
+Input past one of these limits is refused with status 2:
+
+[[ *What*
+:< *Limit*
+|  A file, once expanded
+:  1 GiB; 16 MiB of TOML; none for raw keys that are not gzipped
+|  Nesting
+:  64 levels of JSON; 32 of YAML or TOML, of which 16 inside one TOML value
+|  A line of TOML
+:  500 dots
+|  A YAML file
+:  2^24 values
+|  CSV and Markdown tables
+:  4096 columns, and 2^25 cells in a file
+|  Copies of YAML anchors, or of titles and names for each row
+:  32 MiB and 64 times the file's size
+
+The limits on ranges and lists are in *gpuperf-problems*(5), *gpuperf-sweep*(5)
+and *gpuperf-sort-bench*(1).
 
 # UNITS
 

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "base/text.hpp"
-#include "gpuperf/error.hpp"
 
 namespace gpuperf {
 
@@ -90,8 +89,6 @@ void ConfigNode::allow_only(std::span<const std::string_view> known_keys) const 
     }
   }
 }
-
-void ConfigNode::fail(std::string_view cause) const { throw InputError(file ? *file : "", line, cause); }
 
 void ConfigNode::fail_expecting(std::string_view wanted) const {
   std::string found = fmt::format("'{:.60}'", text);

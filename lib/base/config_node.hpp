@@ -10,6 +10,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/input_place.hpp"
+
 namespace gpuperf {
 
 /// The deepest that lists and tables may nest in a TOML or YAML file.
@@ -59,7 +61,8 @@ struct ConfigNode {
   void allow_only(std::span<const std::string_view> known_keys) const;
   void allow_only(std::initializer_list<std::string_view> known_keys) const { allow_only(std::span(known_keys)); }
 
-  [[noreturn]] void fail(std::string_view cause) const;
+  InputPlace place() const { return {file ? *file : std::string_view(), line}; }
+  [[noreturn]] void fail(std::string_view cause) const { place().fail(cause); }
   /// "KEY must be WANTED, not VALUE".
   [[noreturn]] void fail_expecting(std::string_view wanted) const;
 };

@@ -4,11 +4,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <utility>
 
+#include "base/copy_budget.hpp"
 #include "base/text.hpp"
-#include "gpuperf/error.hpp"
 
 namespace gpuperf {
 namespace {
@@ -95,31 +96,36 @@ HeaderSearch search_for_header(std::string_view text, std::span<const std::strin
 }
 
 /// The digits without the marks between their groups of three; nothing if the marks lie elsewhere.
-std::optional<std::string> ungrouped(std::string_view digits, char group_mark) {
-  std::string marked(digits);
-  for (const std::string_view mark : {" ", "'", "\u00A0", "\u202F", "\u2019"}) {
-    for (std::size_t at = 0; (at = marked.find(mark, at)) != std::string::npos;) {
-      marked.replace(at, mark.size(), 1, group_mark);
-    }
-  }
-  const auto groups = split(marked, group_mark);
-  if (groups.size() == 1) return marked;
-  const auto leading = parse_number<int>(groups.front());
+std::optional<std::string> ungrouped(std::string_view digits, char decimal_mark) {
+  const auto marks = std::to_array<std::string_view>({decimal_mark == '.' ? "," : ".", " ", "'", "\u202F", "\u2019"});
+  const auto* mark = std::ranges::find_if(marks, [&](std::string_view each) { return mentions(digits, each); });
+  if (mark == marks.end()) return std::string(digits);
+  std::string plain(digits.substr(0, digits.find(*mark)));
+  const auto leading = parse_number<int>(plain);
   if (!leading || *leading == 0 || *leading <= -1000 || *leading >= 1000) return std::nullopt;
-  if (!std::all_of(groups.begin() + 1, groups.end(), [](auto group) { return group.size() == 3; })) return std::nullopt;
-  std::erase(marked, group_mark);
-  return marked;
+  const std::size_t group_bytes = mark->size() + 3;
+  for (digits.remove_prefix(plain.size()); !digits.empty(); digits.remove_prefix(group_bytes)) {
+    if (!digits.starts_with(*mark) || digits.size() < group_bytes) return std::nullopt;
+    plain += digits.substr(mark->size(), 3);
+  }
+  return plain;
 }
 
-std::optional<double> number_with_decimal_mark(std::string_view text, char decimal_mark) {
+/// With a decimal point and no groups; nothing if it is not a finite number under that decimal mark.
+std::optional<std::string> plain_number(std::string_view text, char decimal_mark) {
   constexpr std::size_t longest_number = 400;
   if (text.size() > longest_number) return std::nullopt;
   const std::size_t mark_at = text.find(decimal_mark);
-  auto plain = ungrouped(text.substr(0, mark_at), decimal_mark == '.' ? ',' : '.');
+  auto plain = ungrouped(text.substr(0, mark_at), decimal_mark);
   if (!plain) return std::nullopt;
   if (mark_at != std::string_view::npos) plain->append(".").append(text.substr(mark_at + 1));
   const auto value = parse_number<double>(*plain);
-  return value && std::isfinite(*value) ? value : std::nullopt;
+  return value && std::isfinite(*value) ? plain : std::nullopt;
+}
+
+std::optional<double> number_with_decimal_mark(std::string_view text, char decimal_mark) {
+  const auto plain = plain_number(text, decimal_mark);
+  return plain ? parse_number<double>(*plain) : std::nullopt;
 }
 
 std::optional<char> find_decimal_mark(const std::vector<CsvRow>& rows, char separator) {
@@ -128,8 +134,8 @@ std::optional<char> find_decimal_mark(const std::vector<CsvRow>& rows, char sepa
   for (const CsvRow& row : rows) {
     for (const std::string& cell : row.cells) {
       if (cell.find_first_of(".,") == std::string::npos) continue;
-      const bool with_point = number_with_decimal_mark(cell, '.').has_value();
-      if (with_point != number_with_decimal_mark(cell, ',').has_value()) (with_point ? point_seen : comma_seen) = true;
+      const bool with_point = plain_number(cell, '.').has_value();
+      if (with_point != plain_number(cell, ',').has_value()) (with_point ? point_seen : comma_seen) = true;
     }
   }
   if (point_seen != comma_seen) return point_seen ? '.' : ',';
@@ -138,7 +144,16 @@ std::optional<char> find_decimal_mark(const std::vector<CsvRow>& rows, char sepa
 
 }  // namespace
 
+void require_few_cells(std::string_view text, std::string_view separators, std::string_view file) {
+  constexpr std::size_t most_cells = std::size_t{1} << 25;
+  if (text.size() <= most_cells) return;
+  std::size_t cells = std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
+  for (const char separator : separators) cells += std::ranges::count(text, separator);
+  if (cells > most_cells) throw InputError(file, 0, fmt::format("more than {} cells; split the file", most_cells));
+}
+
 std::vector<CsvRow> split_csv(std::string_view text, char separator, std::string_view file) {
+  require_few_cells(text, {&separator, 1}, file);
   std::vector<CsvRow> rows;
   for (CsvScanner scanner(text, separator); !scanner.at_end();) {
     CsvRow row = scanner.next_row();
@@ -176,13 +191,36 @@ CsvTable::CsvTable(std::string_view text, std::string file, std::span<const std:
       rows_.push_back(std::move(row));
     }
   }
-  // Short rows are padded, so a wide header could turn a small file into a huge table.
-  constexpr std::size_t most_padding_cells = 1 << 20;
-  if (rows_.size() * header_.cells.size() > text.size() + most_padding_cells) {
-    fail(header_, fmt::format("the header has {} columns, and the rows far fewer", header_.cells.size()));
-  }
+  pad_rows(text.size());
+  const std::optional<char> decimal_mark = find_decimal_mark(rows_, found.separator);
+  decimal_marks_.assign(header_.cells.size(), decimal_mark);
+  for (std::size_t column = 0; column < header_.cells.size(); ++column) respell_numbers(column, decimal_mark);
+}
+
+void CsvTable::pad_rows(std::size_t file_bytes) {
+  if (header_.cells.size() > max_table_columns)
+    fail(header_, fmt::format("more than {} columns; split the table", max_table_columns));
+  std::size_t title_bytes = 0;  // Readers name each row's cells after them.
+  for (const std::string& title : header_.cells) title_bytes += sizeof title + title.size();
+  if (!CopyBudget(file_bytes).spend(title_bytes, rows_.size()))
+    fail(header_, "the header is far longer than its rows; shorten it, or fill the rows");
   for (CsvRow& row : rows_) row.cells.resize(header_.cells.size());
-  decimal_mark_ = find_decimal_mark(rows_, found.separator);
+}
+
+void CsvTable::respell_numbers(std::size_t column, std::optional<char> decimal_mark) {
+  const std::string_view plain_letters = decimal_mark == '.' ? "0123456789.-+eE" : "0123456789-+eE";
+  const auto is_plain = [&](const CsvRow& row) {
+    return row.cells[column].find_first_not_of(plain_letters) == std::string::npos;
+  };
+  const auto plainly = [&](const CsvRow& row) {
+    const std::string& cell = row.cells[column];
+    auto plain = cell.empty() ? cell : plain_number(cell, decimal_mark.value_or('.'));
+    return cell.empty() || decimal_mark || plain == plain_number(cell, ',') ? plain : std::nullopt;
+  };
+  if (std::ranges::all_of(rows_, is_plain)) return;
+  if (!std::ranges::all_of(rows_, [&](const CsvRow& row) { return plainly(row).has_value(); })) return;
+  for (CsvRow& row : rows_) row.cells[column] = *plainly(row);
+  decimal_marks_[column] = '.';
 }
 
 std::optional<std::size_t> CsvTable::find_column(std::string_view name) const {
@@ -201,7 +239,8 @@ double CsvTable::read_number(const CsvRow& row, std::size_t column, bool whole) 
   if (cell.empty()) fail(row, fmt::format("{} is empty; it needs a number", name));
   const auto reading = [&](char mark) {
     constexpr double largest_exact = 0x1p53;
-    const auto value = decimal_mark_.value_or(mark) == mark ? number_with_decimal_mark(cell, mark) : std::nullopt;
+    const auto value =
+        decimal_marks_[column].value_or(mark) == mark ? number_with_decimal_mark(cell, mark) : std::nullopt;
     return value && whole && (*value != std::floor(*value) || std::abs(*value) > largest_exact) ? std::nullopt : value;
   };
   const auto with_point = reading('.');
@@ -221,7 +260,5 @@ std::int64_t CsvTable::integer(const CsvRow& row, std::size_t column) const {
   if (const auto plain = parse_number<std::int64_t>(row.cells.at(column))) return *plain;
   return static_cast<std::int64_t>(read_number(row, column, true));
 }
-
-void CsvTable::fail(const CsvRow& row, std::string_view cause) const { throw InputError(file_, row.line, cause); }
 
 }  // namespace gpuperf

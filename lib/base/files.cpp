@@ -14,6 +14,7 @@
 #include <random>
 
 #include "base/descriptor.hpp"
+#include "base/text.hpp"
 #include "gpuperf/error.hpp"
 
 namespace gpuperf {
@@ -22,8 +23,8 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Returns 0 or an errno value.
-int write_whole_file(const fs::path& path, int flags, std::string_view content) {
-  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
+int write_whole_file(const fs::path& path, int flags, std::string_view content, mode_t mode = 0) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, mode));
   if (!file.is_open()) return errno;
   if (const int error = file.write_all(content); error != 0) return error;
   return fsync(file.number()) == 0 || errno == EINVAL ? 0 : errno;  // EINVAL: a pipe or a device
@@ -42,6 +43,60 @@ fs::path link_target(const fs::path& path) {
   return error ? path : target;
 }
 
+/// A file that is decompressed as it is read, if it is gzipped.
+class InputFile {
+ public:
+  InputFile(const fs::path& path, std::size_t limit_bytes)
+      : path_(path), limit_bytes_(limit_bytes), file_(gzopen(path.c_str(), "rbe"), gzclose) {
+    if (!file_) fail_to_read();
+  }
+
+  /// Empty at the end.
+  std::string_view next_chunk() {
+    const int count = gzread(file_.get(), chunk_.data(), static_cast<unsigned>(chunk_.size()));
+    int status = Z_OK;
+    gzerror(file_.get(), &status);
+    if (status == Z_ERRNO) fail_to_read();
+    if (status != Z_OK)
+      throw InputError(path_.string(), 0, "the gzip data is damaged or cut short; copy the file again");
+    if ((read_bytes_ += count) > limit_bytes_) throw_too_large(path_, limit_bytes_);
+    return {chunk_.data(), static_cast<std::size_t>(count)};
+  }
+
+  /// Reads to the end, keeping nothing.
+  std::size_t count_bytes() {
+    while (!next_chunk().empty()) continue;
+    return read_bytes_;
+  }
+
+ private:
+  [[noreturn]] void fail_to_read() const {
+    throw InputError(path_.string(), 0, fmt::format("cannot read: {}", std::strerror(errno)));
+  }
+
+  const fs::path& path_;
+  std::size_t limit_bytes_;
+  std::size_t read_bytes_ = 0;
+  std::string chunk_ = std::string(std::size_t{1} << 16, '\0');
+  std::unique_ptr<gzFile_s, decltype(&gzclose)> file_;
+};
+
+std::string decoded_to_utf8(std::string bytes, const fs::path& path) {
+  rapidjson::MemoryStream raw(bytes.data(), bytes.size());
+  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(raw);
+  if (input.GetType() == rapidjson::kUTF8) {
+    if (input.HasBOM()) bytes.erase(0, 3);
+    return bytes;
+  }
+  rapidjson::StringBuffer text;
+  while (input.Peek() != 0 || raw.Tell() < bytes.size()) {
+    if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, text)) {
+      throw InputError(path.string(), 0, "not valid Unicode text; save it as UTF-8");
+    }
+  }
+  return {text.GetString(), text.GetSize()};
+}
+
 }  // namespace
 
 void throw_write_error(const fs::path& path, int error) {
@@ -50,46 +105,40 @@ void throw_write_error(const fs::path& path, int error) {
   throw InputError(message);
 }
 
+void throw_too_large(const fs::path& path, std::size_t limit_bytes) {
+  throw InputError(path.string(), 0, fmt::format("larger than the limit of {} MiB; split it", limit_bytes >> 20));
+}
+
 std::string read_bytes(const fs::path& path, std::size_t limit_bytes) {
-  const std::unique_ptr<gzFile_s, decltype(&gzclose)> file(gzopen(path.c_str(), "rbe"), gzclose);
-  if (!file) throw InputError(path.string(), 0, fmt::format("cannot read: {}", std::strerror(errno)));
-  const auto too_large = [&] {
-    return InputError(path.string(), 0, fmt::format("larger than the limit of {} MiB; split it", limit_bytes >> 20));
-  };
+  constexpr std::size_t most_kept_unmeasured = std::size_t{64} << 20;
+  InputFile file(path, limit_bytes);
   std::string bytes;
   std::error_code not_regular;
   if (const auto stored_bytes = fs::file_size(path, not_regular); !not_regular) {
-    if (stored_bytes > limit_bytes) throw too_large();
+    if (stored_bytes > limit_bytes) throw_too_large(path, limit_bytes);
     bytes.reserve(stored_bytes);
   }
-  std::string chunk(std::size_t{1} << 16, '\0');
-  int count = 0;
-  while ((count = gzread(file.get(), chunk.data(), static_cast<unsigned>(chunk.size()))) > 0) {
-    if (bytes.size() + static_cast<std::size_t>(count) > limit_bytes) throw too_large();
-    bytes.append(chunk, 0, static_cast<std::size_t>(count));
+  for (std::string_view chunk; !(chunk = file.next_chunk()).empty(); bytes += chunk) {
+    // Gzip data does not say how large it is. A second pass finds out, so that one past the limit costs no memory.
+    const std::size_t needed = bytes.size() + chunk.size();
+    if (!not_regular && needed > std::max(bytes.capacity(), most_kept_unmeasured))
+      bytes.reserve(InputFile(path, limit_bytes).count_bytes());
   }
-  int status = Z_OK;
-  gzerror(file.get(), &status);
-  if (status == Z_ERRNO) throw InputError(path.string(), 0, fmt::format("cannot read: {}", std::strerror(errno)));
-  if (status != Z_OK) throw InputError(path.string(), 0, "the gzip data is damaged or cut short; copy the file again");
   return bytes;
 }
 
 std::string read_text(const fs::path& path, std::size_t limit_bytes) {
-  std::string bytes = read_bytes(path, limit_bytes);
-  rapidjson::MemoryStream raw(bytes.data(), bytes.size());
-  rapidjson::AutoUTFInputStream<unsigned, rapidjson::MemoryStream> input(raw);
-  if (input.GetType() == rapidjson::kUTF8) {
-    if (input.HasBOM()) bytes.erase(0, 3);
-    return bytes;
-  }
-  rapidjson::StringBuffer text;
-  while (input.Peek() != 0) {
-    if (!rapidjson::Transcoder<rapidjson::AutoUTF<unsigned>, rapidjson::UTF8<>>::Transcode(input, text)) {
-      throw InputError(path.string(), 0, "not valid Unicode text; save it as UTF-8");
-    }
-  }
-  return {text.GetString(), text.GetSize()};
+  return without_decoration(decoded_to_utf8(read_bytes(path, limit_bytes), path));
+}
+
+void require_text(std::string_view content, std::string_view file) {
+  if (content.find('\0') == std::string_view::npos) return;
+  throw InputError(file, 0, "not a text file; save a spreadsheet as CSV, and unpack anything but gzip");
+}
+
+std::string describe_newer_version(std::string_view format, std::int64_t version, int newest_version) {
+  return fmt::format("{} version {} is newer than this gpuperf reads ({}); upgrade gpuperf", format, version,
+                     newest_version);
 }
 
 void replace_file(const fs::path& path, std::string_view content) {
@@ -99,9 +148,11 @@ void replace_file(const fs::path& path, std::string_view content) {
   }
   const fs::path target = link_target(path);
   const fs::path aside = target.parent_path() / fmt::format(".gpuperf-{}-{:x}", getpid(), std::random_device()());
-  int error = write_whole_file(aside, O_CREAT | O_EXCL, content);
   std::error_code ignored;
-  if (fs::is_regular_file(target, ignored)) fs::permissions(aside, fs::status(target, ignored).permissions(), ignored);
+  const fs::file_status old = fs::status(target, ignored);
+  // The old file may be private, so the new one is until it has that one's permissions.
+  int error = write_whole_file(aside, O_CREAT | O_EXCL, content, is_regular_file(old) ? 0600 : 0666);
+  if (is_regular_file(old)) fs::permissions(aside, old.permissions(), ignored);
   if (error == 0 && rename(aside.c_str(), target.c_str()) != 0) error = errno;
   if (error != 0) {
     fs::remove(aside, ignored);

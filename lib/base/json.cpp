@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
-#include <rapidjson/writer.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
 #include <limits>
 #include <utility>
 
+#include "base/files.hpp"
 #include "gpuperf/error.hpp"
 
 namespace gpuperf {
@@ -96,6 +94,7 @@ class JsonDocument::Builder : public rapidjson::BaseReaderHandler<rapidjson::UTF
 JsonDocument::JsonDocument(std::string text, std::string source, Layout layout)
     : text_(std::move(text)), source_(std::move(source)) {
   if (text_.size() > std::numeric_limits<std::uint32_t>::max()) fail_at(0, "larger than the limit of 4 GiB");
+  if (layout == Layout::one_value && trimmed(text_).empty()) throw InputError(source_, 0, "the file is empty");
   Builder builder(*this);
   if (layout == Layout::one_value) {
     if (builder.parse_value()) builder.fail("not valid JSON: more text follows the end of the first value");
@@ -179,6 +178,8 @@ JsonValue::Iterator& JsonValue::Iterator::operator++() {
   return *this;
 }
 
+std::size_t JsonValue::document_bytes() const { return document_->text_.size(); }
+
 void JsonValue::fail(std::string_view cause) const { document_->fail_at(document_->nodes_[index_].offset, cause); }
 
 void JsonValue::fail_expecting(std::string_view expected) const {
@@ -192,64 +193,8 @@ void require_format(JsonValue root, std::string_view format, int newest_version)
   if (!named || named->text() != format) root.fail(fmt::format("not a {} file", format));
   const JsonValue version = root["version"];
   if (version.integer() < 1) version.fail("versions count from 1");
-  if (version.integer() > newest_version) {
-    version.fail(fmt::format("{} version {} is newer than this gpuperf reads ({}); upgrade gpuperf", format,
-                             version.text(), newest_version));
-  }
-}
-
-void JsonWriter::separate() {
-  if (std::exchange(after_key_, false) || closers_.empty()) return;
-  if (!std::exchange(first_in_container_, false)) text_ += ',';
-  if (closers_.size() <= expanded_depth_) text_.append("\n").append(2 * closers_.size(), ' ');
-}
-
-JsonWriter& JsonWriter::literal(std::string_view text) {
-  separate();
-  text_ += text;
-  return *this;
-}
-
-JsonWriter& JsonWriter::open(char opener, char closer) {
-  literal({&opener, 1});
-  closers_ += closer;
-  first_in_container_ = true;
-  return *this;
-}
-
-JsonWriter& JsonWriter::end() {
-  const bool empty = std::exchange(first_in_container_, false);
-  if (!empty && closers_.size() <= expanded_depth_) text_.append("\n").append(2 * (closers_.size() - 1), ' ');
-  text_ += closers_.back();
-  closers_.pop_back();
-  return *this;
-}
-
-JsonWriter& JsonWriter::key(std::string_view name) {
-  value(name);
-  text_ += closers_.size() <= expanded_depth_ ? ": " : ":";
-  after_key_ = true;
-  return *this;
-}
-
-JsonWriter& JsonWriter::value(std::string_view text) {
-  thread_local rapidjson::StringBuffer quoted;
-  quoted.Clear();
-  rapidjson::Writer<rapidjson::StringBuffer>(quoted).String(text.empty() ? "" : text.data(),
-                                                            static_cast<unsigned>(text.size()));
-  return literal({quoted.GetString(), quoted.GetSize()});
-}
-
-JsonWriter& JsonWriter::value(double number) {
-  if (!std::isfinite(number)) return null();
-  std::array<char, 32> digits{};
-  return literal({digits.data(), fmt::format_to(digits.data(), "{}", number)});
-}
-
-std::string JsonWriter::finish() {
-  while (!closers_.empty()) end();
-  text_ += '\n';
-  return std::move(text_);
+  if (version.integer() > newest_version)
+    version.fail(describe_newer_version(format, version.integer(), newest_version));
 }
 
 }  // namespace gpuperf

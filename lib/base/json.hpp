@@ -30,7 +30,9 @@ class JsonValue {
   double number() const;
   template <std::integral Integer = std::int64_t>
   Integer integer() const {
-    const auto value = is(Kind::number) ? parse_number<Integer>(text()) : std::nullopt;
+    const std::string_view digits = is(Kind::number) ? text() : "";
+    // Scripts that compute in floating point write 16.0.
+    const auto value = parse_number<Integer>(digits.ends_with(".0") ? digits.substr(0, digits.size() - 2) : digits);
     if (!value) fail_expecting("a whole number within range");
     return *value;
   }
@@ -56,6 +58,9 @@ class JsonValue {
   }
   template <std::integral Integer = std::int64_t>
   std::vector<Integer> integers() const;
+
+  /// The size of the whole text.
+  std::size_t document_bytes() const;
 
   /// Throws InputError with this value's file and line.
   [[noreturn]] void fail(std::string_view cause) const;
@@ -137,6 +142,7 @@ class JsonWriter {
   JsonWriter& key(std::string_view name);
 
   JsonWriter& null() { return literal("null"); }
+  /// Bytes that are not UTF-8 become the replacement character, as other readers would refuse them.
   JsonWriter& value(std::string_view text);
   /// In the fewest digits that read back the same; null if it is not finite.
   JsonWriter& value(double number);

@@ -70,6 +70,7 @@ ConfigNode from_toml(const toml::node& value, std::string_view key, const std::s
 }
 
 ConfigNode parse_toml(std::string_view text, const std::string& file) {
+  if (text.size() > max_preset_bytes) throw_too_large(file, max_preset_bytes);
   // toml++ limits the nesting of values but not of dotted keys, which it follows by recursion.
   constexpr std::ptrdiff_t most_dots_in_line = 500;
   std::string with_newlines;
@@ -117,7 +118,9 @@ ConfigNode open_preset(std::string_view subcommand, std::string_view name, const
     if (reference) reference->fail(cause);
     throw InputError(cause);
   }
-  return parse_toml(read_text(path, max_preset_bytes), path.string());
+  const std::string text = read_text(path, max_preset_bytes);
+  if (trimmed(text).empty()) throw InputError(path.string(), 0, "the file is empty");
+  return parse_toml(text, path.string());
 }
 
 ConfigNode with_base_preset(std::string_view subcommand, ConfigNode preset, int chain_length) {

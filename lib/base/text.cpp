@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <rapidjson/encodings.h>
+#include <rapidjson/memorystream.h>
 
 #include <algorithm>
 #include <array>
@@ -12,6 +14,21 @@ namespace gpuperf {
 namespace {
 
 char ascii_lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+
+constexpr auto is_line_end = [](char c) { return c == '\n' || c == '\r'; };
+
+constexpr std::string_view colour_mark = "\033[";
+constexpr std::string_view fence_mark = "```";
+constexpr std::string_view no_break_space = "\u00A0";
+
+/// How much of `rest` is a code fence with its language, if `kept` comes before it. One inside a line is text.
+std::size_t fence_bytes(std::string_view kept, std::string_view rest) {
+  if (!rest.starts_with(fence_mark)) return 0;
+  const std::size_t before = kept.find_last_not_of(" \t>");
+  const bool opens_line = before == std::string_view::npos || is_line_end(kept[before]);
+  const bool ends_line = rest == fence_mark || is_line_end(rest[fence_mark.size()]);
+  return opens_line || ends_line ? std::min(rest.find_first_of("|\r\n"), rest.size()) : 0;
+}
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {
   std::vector<std::size_t> row(to.size() + 1);
@@ -56,31 +73,59 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 std::vector<std::string_view> split_words(std::string_view text) {
   std::vector<std::string_view> words;
   for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size()))) {
-    words.push_back(text.substr(0, text.find_first_of(" \t")));
+    words.push_back(text.substr(0, text.find_first_of(" \t\r\n")));
   }
   return words;
 }
 
-std::vector<std::string_view> split_lines(std::string_view text) {
-  std::vector<std::string_view> lines;
-  while (!text.empty()) {
-    const auto* end = std::ranges::find_if(text, [](char c) { return c == '\n' || c == '\r'; });
-    lines.emplace_back(text.begin(), end);
-    text.remove_prefix(lines.back().size());
-    if (text.starts_with('\r')) text.remove_prefix(1);
-    if (text.starts_with('\n')) text.remove_prefix(1);
-  }
-  return lines;
+LineIterator::LineIterator(std::string_view text)
+    : rest_(text), line_bytes_(std::ranges::find_if(text, is_line_end) - text.begin()) {}
+
+LineIterator& LineIterator::operator++() {
+  rest_.remove_prefix(line_bytes_);
+  if (rest_.starts_with('\r')) rest_.remove_prefix(1);
+  if (rest_.starts_with('\n')) rest_.remove_prefix(1);
+  return *this = LineIterator(rest_);
 }
 
 bool has_line_starting_with(std::string_view text, std::initializer_list<std::string_view> prefixes) {
   for (const std::string_view prefix : prefixes) {
     for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string_view::npos; ++at) {
       const std::size_t before = text.substr(0, at).find_last_not_of(" \t");
-      if (before == std::string_view::npos || text[before] == '\n' || text[before] == '\r') return true;
+      if (before == std::string_view::npos || is_line_end(text[before])) return true;
     }
   }
   return false;
+}
+
+std::string without_decoration(std::string text) {
+  if (!mentions(text, colour_mark) && !mentions(text, fence_mark) && !mentions(text, no_break_space)) return text;
+  std::size_t kept = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    if (rest.starts_with(colour_mark)) {
+      rest.remove_prefix(std::min(rest.find_first_not_of(";0123456789", colour_mark.size()), rest.size() - 1) + 1);
+    } else if (const std::size_t fence = fence_bytes({text.data(), kept}, rest); fence > 0) {
+      rest.remove_prefix(fence);
+    } else {
+      const bool is_space = rest.starts_with(no_break_space);
+      text[kept++] = is_space ? ' ' : rest.front();
+      rest.remove_prefix(is_space ? no_break_space.size() : 1);
+    }
+  }
+  text.resize(kept);
+  return text;
+}
+
+std::string as_valid_utf8(std::string_view text) {
+  std::string valid;
+  while (!text.empty()) {
+    rapidjson::MemoryStream bytes(text.data(), text.size());
+    unsigned code = 0;
+    const bool is_character = rapidjson::UTF8<>::Decode(bytes, &code) && code != 0xFFFE && code != 0xFFFF;
+    valid += is_character ? text.substr(0, bytes.Tell()) : "\uFFFD";
+    text.remove_prefix(is_character ? bytes.Tell() : 1);
+  }
+  return valid;
 }
 
 std::optional<bool> parse_bool(std::string_view text) {

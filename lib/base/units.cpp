@@ -39,9 +39,10 @@ std::optional<double> microseconds_per(std::string_view unit) {
 }
 
 Seconds parse_duration(std::string_view text) {
+  constexpr Seconds longest = std::chrono::years(10);
   std::string_view rest = trimmed(text);
   if (const auto seconds = parse_number<double>(rest); seconds && std::isfinite(*seconds) && *seconds >= 0) {
-    return Seconds(*seconds);
+    return std::min(Seconds(*seconds), longest);
   }
   double total_us = 0;
   do {
@@ -50,7 +51,7 @@ Seconds parse_duration(std::string_view text) {
     if (!scale) throw InputError(fmt::format("'{}' is not a duration; write it like 90s, 10m or 1h30m", text));
     total_us += part->number * *scale;
   } while (!rest.empty());
-  return Seconds(total_us / 1e6);
+  return std::min(Seconds(total_us / 1e6), longest);
 }
 
 std::uint64_t parse_bytes(std::string_view text) {

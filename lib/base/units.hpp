@@ -15,7 +15,7 @@ using Seconds = std::chrono::duration<double>;
 /// How many microseconds one "ns", "us", "ms", "s", "m" or "min", "h" or "d" is.
 std::optional<double> microseconds_per(std::string_view unit);
 
-/// "10m", "1.5 h", "250ms", "1h30m". A bare number is seconds.
+/// "10m", "1.5 h", "250ms", "1h30m". A bare number is seconds. It is cut to ten years, which every clock can count.
 Seconds parse_duration(std::string_view text);
 
 /// "4096", "4M", "1.5 GiB", "64kb", "2^20". K, M, G and T are powers of 1024 however they are spelled.

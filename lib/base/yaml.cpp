@@ -9,6 +9,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/copy_budget.hpp"
 #include "base/text.hpp"
 #include "gpuperf/error.hpp"
 
@@ -21,10 +22,7 @@ constexpr std::size_t longest_yaml_key = 256;
 class YamlReader {
  public:
   YamlReader(std::string_view text, const std::string& file, std::size_t first_line)
-      : text_(text),
-        file_(std::make_shared<const std::string>(file)),
-        first_line_(first_line),
-        copy_budget_bytes_((std::size_t{16} << 20) + 32 * text.size()) {
+      : text_(text), file_(std::make_shared<const std::string>(file)), first_line_(first_line), copies_(text.size()) {
     if (yaml_parser_initialize(&parser_) == 0) throw std::bad_alloc();
     yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char*>(text.empty() ? "" : text.data()),
                                  text.size());
@@ -62,7 +60,8 @@ class YamlReader {
     std::string cause = fmt::format("not valid YAML: {}", parser_.problem);
     if (parser_.context)
       cause += fmt::format(" ({} from line {})", parser_.context, first_line_ + parser_.context_mark.line);
-    if (const auto lines = split_lines(text_); lines_above < lines.size() && lines[lines_above].starts_with('\t')) {
+    if (const Lines lines = split_lines(text_);
+        (*std::ranges::next(lines.begin(), static_cast<std::ptrdiff_t>(lines_above), lines.end())).starts_with('\t')) {
       cause = "this line is indented with a tab, which YAML forbids; use blanks";
     }
     throw InputError(*file_, first_line_ + lines_above, cause);
@@ -76,9 +75,8 @@ class YamlReader {
   /// Aliases of aliases can double a file's size at every line, so copies are paid for from a budget.
   void charge_for_copy(const ConfigNode& node, std::size_t depth) {
     count_value(depth);
-    const std::size_t bytes = sizeof node + node.key.size() + node.text.size();
-    if (bytes > copy_budget_bytes_) fail("aliases expand to far more than the file's size; write the values out");
-    copy_budget_bytes_ -= bytes;
+    if (!copies_.spend(sizeof node + node.key.size() + node.text.size()))
+      fail("aliases expand to far more than the file's size; write the values out");
     for (const ConfigNode& child : node.children) charge_for_copy(child, depth + 1);
   }
 
@@ -154,7 +152,7 @@ class YamlReader {
   std::string_view text_;
   std::shared_ptr<const std::string> file_;
   std::size_t first_line_;
-  std::size_t copy_budget_bytes_;
+  CopyBudget copies_;
   std::size_t value_count_ = 0;
   std::map<std::string, ConfigNode> anchors_;
   yaml_parser_t parser_{};

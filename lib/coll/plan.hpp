@@ -97,6 +97,7 @@ struct PlanFlags {
 
 inline constexpr int most_repeats = 1'000'000;
 inline constexpr int most_replicates = 100;
+inline constexpr std::size_t most_knobs = 100;
 
 /// The library that a preset asks for, if it does. `preset` is null without one.
 std::optional<Library> library_of_preset(const ConfigNode& preset);

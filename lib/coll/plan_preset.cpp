@@ -18,15 +18,12 @@ constexpr std::uint64_t usual_first_size = 4 << 10;
 constexpr std::uint64_t usual_last_size = 16 << 20;
 constexpr int usual_size_factor = 8;
 constexpr std::uint64_t largest_size = std::uint64_t{1} << 40;
+constexpr std::size_t most_sizes = 10'000;
 
 /// Gives a parser's complaint the node's place.
 template <class Parser>
 auto parse_at(const ConfigNode& node, std::string_view text, const Parser& parser) {
-  try {
-    return parser(text);
-  } catch (const InputError& error) {
-    node.fail(error.what());
-  }
+  return node.place().locate_errors([&] { return parser(text); });
 }
 
 std::uint64_t parse_size(std::string_view text) {
@@ -37,7 +34,6 @@ std::uint64_t parse_size(std::string_view text) {
 
 /// With a factor of 1, the step counts.
 Sizes size_range(std::uint64_t first, std::uint64_t last, std::uint64_t factor, std::uint64_t step) {
-  constexpr std::size_t most_sizes = 10'000;
   if (first > last) throw InputError(fmt::format("the first size, {}, is above the last, {}", first, last));
   Sizes sizes;
   for (std::uint64_t bytes = first; bytes <= last; bytes = factor > 1 ? bytes * factor : bytes + step) {
@@ -52,6 +48,7 @@ Sizes size_range(std::uint64_t first, std::uint64_t last, std::uint64_t factor, 
 Sizes read_sizes(const ConfigNode& node) {
   const auto size = [](const ConfigNode& item) { return parse_at(item, item.as_string(), parse_size); };
   if (!node.is_table()) {
+    if (node.items().size() > most_sizes) node.fail(fmt::format("more than {} sizes; give fewer", most_sizes));
     Sizes sizes;
     std::ranges::transform(node.items(), std::back_inserter(sizes), size);
     return sizes;
@@ -61,7 +58,7 @@ Sizes read_sizes(const ConfigNode& node) {
   const std::uint64_t last = size(node.at("to"));
   const std::uint64_t step = node.find("step") ? size(node.at("step")) : 0;
   const std::uint64_t factor = node.integer_or("factor", step > 0 ? 1 : 2, 2, most_repeats);
-  return parse_at(node, "", [&](std::string_view) { return size_range(first, last, factor, step); });
+  return node.place().locate_errors([&] { return size_range(first, last, factor, step); });
 }
 
 /// As in nccl-tests, an end that is not given is 32M, and sizes go up by 1M unless there is a factor.
@@ -82,8 +79,6 @@ Average parse_average(std::string_view text) {
   if (const auto index = find_ignoring_case(names, text)) return static_cast<Average>(*index % 4);
   throw InputError(fmt::format("unknown average '{}'; {}", text, suggest_name(text, names)));
 }
-
-Seconds parse_budget(std::string_view text) { return std::min(parse_duration(text), Seconds(std::chrono::years(1))); }
 
 std::pair<std::string_view, std::string_view> split_assignment(std::string_view text) {
   const std::size_t equals = text.find('=');
@@ -114,7 +109,7 @@ class PlanReader {
     read_count(plan_.replicates, "replicates", flags_.replicates, 1, most_replicates);
     plan_.timing.average = read_word("average", flags_.average, parse_average).value_or(Average::mean);
     plan_.timing.checks = flags_.checks.value_or(true);
-    plan_.budget = read_word("budget", flags_.budget, parse_budget);
+    plan_.budget = read_word("budget", flags_.budget, parse_duration);
     read_reference();
     read_layers();
     read_interaction();
@@ -131,6 +126,10 @@ class PlanReader {
     for (const char* library : {"nccl", "mpi"}) preset_.at_or_null(library).allow_only(keys);
     keys.insert(keys.end(), {"backend", "nccl", "mpi"});
     preset_.allow_only(keys);
+    for (const char* key : {"reference", "environment", "layer", "interaction"}) {
+      if (node(key).children.size() > most_knobs)
+        node(key).fail(fmt::format("{} has more than {} entries; give fewer", key, most_knobs));
+    }
   }
 
   /// From the library's own table, or else from the top.

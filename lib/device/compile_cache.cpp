@@ -80,7 +80,9 @@ std::optional<std::filesystem::path> cache_folder(std::string_view name) {
   mkdir(folder.c_str(), S_IRWXU);
   // Whoever can write to it can run code as this user.
   struct stat status {};
-  if (stat(folder.c_str(), &status) != 0 || status.st_uid != geteuid()) return std::nullopt;
+  for (const auto inspect : {lstat, stat}) {  // a link's owner could point it elsewhere
+    if (inspect(folder.c_str(), &status) != 0 || status.st_uid != geteuid()) return std::nullopt;
+  }
   if ((status.st_mode & (S_IRWXG | S_IRWXO)) != 0 && chmod(folder.c_str(), S_IRWXU) != 0) return std::nullopt;
   return folder;
 }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/files.hpp"
+#include "base/input_place.hpp"
 #include "base/json.hpp"
 #include "exch/checks.hpp"
 
@@ -76,11 +77,7 @@ Snapshot read_snapshot(const std::filesystem::path& path) {
     const Phase& phase = snapshot.phases.emplace_back(read_phase(value, schema));
     if (!ids.insert(phase.id).second)
       value.fail(fmt::format("phase {} appears twice; each needs its own id", phase.id));
-    try {
-      check_phase(phase, snapshot.tile_count);
-    } catch (const InputError& error) {
-      throw InputError(path.string(), 0, error.what());
-    }
+    InputPlace{path.native()}.locate_errors([&] { check_phase(phase, snapshot.tile_count); });
   }
   return snapshot;
 }

@@ -1,8 +1,5 @@
 #include "results/escape.hpp"
 
-#include <rapidjson/encodings.h>
-#include <rapidjson/memorystream.h>
-
 #include <algorithm>
 #include <cctype>
 
@@ -20,17 +17,10 @@ bool is_word_character(std::string_view text, std::size_t at) {
 std::string printable(std::string_view text) {
   if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; })) return std::string(text);
   std::string clean;
-  while (!text.empty()) {
-    rapidjson::MemoryStream bytes(text.data(), text.size());
-    unsigned code = 0;
-    const bool valid = rapidjson::UTF8<>::Decode(bytes, &code) && code != 0xFFFE && code != 0xFFFF;
-    const std::string_view character = text.substr(0, valid ? bytes.Tell() : 1);
-    if (!valid) {
-      clean += "\uFFFD";
-    } else {
-      clean += code < 0x20 || (code >= 0x7F && code < 0xA0) ? " " : character;
-    }
-    text.remove_prefix(character.size());
+  for (const unsigned char c : as_valid_utf8(text)) {
+    const bool ends_wide_control = clean.ends_with('\xC2') && c < 0xA0;  // U+0080 to U+009F
+    if (ends_wide_control) clean.pop_back();
+    clean += c < ' ' || c == 0x7F || ends_wide_control ? ' ' : static_cast<char>(c);
   }
   return clean;
 }

@@ -43,11 +43,14 @@ ResultFile parse_text_results(const readers::TextFile& file) {
        {readers::read_nccl_log, readers::read_exchange_log, readers::read_nvbench_csv, readers::read_timing_csv}) {
     if (auto run = reader(file)) return {std::move(*run)};
   }
-  const auto tables = readers::find_markdown_tables(file.text);
+  const auto tables = readers::find_markdown_tables(file);
   if (auto both_sides = readers::read_comparison_tables(file, tables)) return std::move(*both_sides);
   for (const auto reader : {readers::read_nvbench_markdown, readers::read_timing_markdown}) {
     if (auto run = reader(file, tables)) return {std::move(*run)};
   }
+  require_text(file.text, file.name);
+  if (mentions(file.text, "\n{"))
+    file.fail(1, "text comes before the JSON; remove it, and keep standard error out of the file");
   fail_unknown_kind(file.name);
 }
 
@@ -55,7 +58,6 @@ ResultFile parse_text_results(const readers::TextFile& file) {
 
 ResultFile parse_results(std::string text, const std::filesystem::path& path) {
   if (trimmed(text).empty()) throw InputError(path.string(), 0, "the file is empty; did its run finish?");
-  if (!looks_like_json(text)) text = readers::without_decoration(text);
   ResultFile file =
       looks_like_json(text) ? parse_json_results(std::move(text), path) : parse_text_results({text, path.string()});
   if (file.run.cases.empty() && file.run.failure.empty()) throw InputError(path.string(), 0, "the file holds no cases");

@@ -30,7 +30,7 @@ ResultFile read_results(const std::filesystem::path& path);
 /// Several files, at once where they are small enough for that to cost little memory.
 std::vector<ResultFile> read_results(const std::vector<std::filesystem::path>& paths);
 
-/// For text that has been read already. `path` is for messages and for finding sidecars.
+/// For text that read_text has given already. `path` is for messages and for finding sidecars.
 ResultFile parse_results(std::string text, const std::filesystem::path& path);
 
 }  // namespace gpuperf::results

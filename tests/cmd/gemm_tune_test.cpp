@@ -38,7 +38,7 @@ TEST_CASE("gemm-tune names the place and the cause of bad input") {
   for (const std::string_view line : split_lines(config)) flat.append(trimmed(line)).push_back('\n');
   folder.write("flat.yaml", flat);
   folder.write("colon.yaml", config.erase(config.find("DataType:") + 8, 1));
-  folder.write("escape.csv", "type,trans,m,n,batch,k\n\033[2Jsgemm,NN,1,1,1,1\n");
+  folder.write("escape.csv", "type,trans,m,n,batch,k\n\033]2Jsgemm,NN,1,1,1,1\n");
   folder.write("key.toml", "budgt = \"1m\"\n");
   folder.write("time.toml", "extends = \"quick\"\nbudget = \"soon\"\n");
   check_golden(

@@ -17,7 +17,7 @@ namespace {
 std::vector<std::vector<std::string>> literal_blocks(const std::filesystem::path& page) {
   std::vector<std::vector<std::string>> blocks;
   bool is_inside = false;
-  const std::string text = read_text(page);
+  const std::string text = read_bytes(page);
   for (const std::string_view source : split_lines(text)) {
     if (source == "```") {
       is_inside = !is_inside;

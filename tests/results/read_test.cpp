@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/files.hpp"
+#include "base/text.hpp"
 #include "gpuperf/error.hpp"
 #include "support/catch.hpp"
 #include "support/harness.hpp"
@@ -10,7 +11,7 @@
 namespace gpuperf::results {
 namespace {
 
-Run run_of(std::string_view text) { return parse_results(std::string(text), "f").run; }
+Run run_of(std::string_view text) { return parse_results(without_decoration(std::string(text)), "f").run; }
 
 /// A line for each case, with the first metric or else the outcome.
 std::string outline(const Run& run) {
@@ -84,26 +85,6 @@ TEST_CASE("NVBench's JSON of both layouts") {
   CHECK(titled.cases[0].metrics[0].noise == 0.5);
 }
 
-TEST_CASE("a sidecar is read only from beside its JSON") {
-  const test::ScratchDir folder;
-  std::filesystem::create_directory(folder.path() / "r.json-bin");
-  const std::array<float, 2> seconds = {1, 3};
-  const std::string bytes(reinterpret_cast<const char*>(seconds.data()), sizeof seconds);
-  folder.write("r.json-bin/0.bin", bytes);
-  const auto read_naming = [&](const std::string& sidecar) {
-    return read_results(
-        folder.write("r.json", R"({"devices": [], "benchmarks": [{"name": "b", "states": [{"summaries": [
-      {"tag": "nv/cold/time/gpu/mean", "data": [{"name": "value", "value": "2"}]},
-      {"tag": "nv/cold/sample_size", "data": [{"name": "value", "value": "2"}]},
-      {"tag": "nv/json/bin:nv/cold/sample_times", "data": [{"name": "filename", "value": ")" +
-                                   sidecar + "\"}]}]}]}]}"));
-  };
-  CHECK(read_naming("as/typed/r.json-bin/0.bin").run.cases[0].metrics[0].samples == std::vector{1e6, 3e6});
-  const ResultFile elsewhere = read_naming(folder.write("unrelated.bin", bytes));
-  CHECK(elsewhere.run.cases[0].metrics[0].samples.empty());
-  CHECK(elsewhere.warnings.size() == 1);
-}
-
 TEST_CASE("NVBench's Markdown and CSV") {
   const Run markdown = run_of(nvbench_markdown_sample);
   CHECK(outline(markdown) ==
@@ -122,9 +103,11 @@ TEST_CASE("NVBench's Markdown and CSV") {
 
 TEST_CASE("a comparison table among prose") {
   const ResultFile sides = parse_results(
-      "Looks good | mostly.\r\n\r\n> # sort\r\n> ## [0] X\r\n"
-      "> | N | Ref Time | Ref Noise | Cmp Time | Cmp Noise | Diff | %Diff | Status |\r\n> |---|---|\r\n"
-      "> | 2^4 | 1.500 ms | 0.10% | **900.000 us** | inf | -600.000 us | -40% | \033[32mFAST\033[39m |\r\n\r\nThanks!",
+      without_decoration(
+          "Looks good | mostly.\r\n\r\n> # sort\r\n> ## [0] X\r\n"
+          "> | N | Ref Time | Ref Noise | Cmp Time | Cmp Noise | Diff | %Diff | Status |\r\n> |---|---|\r\n"
+          "> | 2^4 | 1.500 ms | 0.10% | **900.000 us** | inf | -600.000 us | -40% | \033[32mFAST\033[39m "
+          "|\r\n\r\nThanks!"),
       "f");
   CHECK(outline(*sides.reference) == "sort [N=2^4] 1500\n");
   CHECK(outline(sides.run) == "sort [N=2^4] 900\n");

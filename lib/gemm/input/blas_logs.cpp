@@ -22,8 +22,6 @@ constexpr std::string_view hipblaslt_profile_mark = "function: matmul";
 constexpr std::string_view cublas_record_mark = "I! cuBLAS (v";
 constexpr std::string_view lt_trace_mark = "][Trace][";
 
-bool mentions(std::string_view text, std::string_view word) { return text.find(word) != std::string_view::npos; }
-
 /// Empty if the mark is absent.
 std::string_view text_after(std::string_view text, std::string_view mark) {
   const std::size_t at = text.find(mark);
@@ -34,17 +32,10 @@ std::string_view text_before(std::string_view text, std::string_view stops) {
   return text.substr(0, text.find_first_of(stops));
 }
 
-std::vector<std::string_view> blank_separated_words(std::string_view text) {
-  std::vector<std::string_view> words;
-  for (text = trimmed(text); !text.empty(); text = trimmed(text.substr(words.back().size())))
-    words.push_back(text_before(text, " \t\r\n"));
-  return words;
-}
-
 /// Calls `visit(name, value)` for each word of the form name=value.
 template <class Visit>
 void for_each_assignment(std::string_view text, const Visit& visit) {
-  for (const std::string_view word : blank_separated_words(text)) {
+  for (const std::string_view word : split_words(text)) {
     if (mentions(word, "=")) visit(text_before(word, "="), text_after(word, "="));
   }
 }
@@ -56,11 +47,11 @@ bool is_option(std::string_view word) {
 class BlasLogReader {
  public:
   BlasLogReader(std::string_view text, std::string file, WorkloadBuilder& workload)
-      : lines_(split_lines(text)), file_(std::move(file)), workload_(workload) {}
+      : next_(text), file_(std::move(file)), workload_(workload) {}
 
   void read() {
-    for (; index_ < lines_.size(); ++index_) {
-      const std::string_view line = trimmed(lines_[index_]);
+    while (has_next_line()) {
+      const std::string_view line = trimmed(take_line());
       if (line.starts_with('#')) continue;
       if (mentions(line, cublas_record_mark)) {
         read_cublas_record(text_after(line, cublas_record_mark));
@@ -83,19 +74,25 @@ class BlasLogReader {
   }
 
  private:
-  InputPlace place() const { return {file_, index_ + 1}; }
-  bool has_next_line() const { return index_ + 1 < lines_.size(); }
+  InputPlace place() const { return {file_, line_number_}; }
+  bool has_next_line() const { return next_ != LineIterator(); }
+  std::string_view take_line() {
+    ++line_number_;
+    line_ = *next_;
+    ++next_;
+    return line_;
+  }
 
   void read_bench_command(std::string_view program) {
     LoggedCall call(place());
-    std::string command(trimmed(text_after(lines_[index_], program)));
+    std::string command(trimmed(text_after(line_, program)));
     while (command.ends_with('\\') && has_next_line()) {
       command.back() = ' ';
-      command += trimmed(lines_[++index_]);
+      command += trimmed(take_line());
     }
     std::ranges::replace(command, '=', ' ');
     std::erase_if(command, [](char c) { return c == '"' || c == '\''; });
-    const auto words = blank_separated_words(text_before(command, "#|>;&"));
+    const auto words = split_words(text_before(command, "#|>;&"));
     if (words.empty() || !is_option(words.front())) return;  // The program is only mentioned.
     for (std::size_t i = 0; i < words.size(); ++i) {
       if (!is_option(words[i])) continue;
@@ -116,8 +113,8 @@ class BlasLogReader {
 
   void read_profile_record() {
     const InputPlace start = place();
-    std::string record(lines_[index_].substr(lines_[index_].find('{')));
-    while (!mentions(lines_[index_], "}") && has_next_line()) record.append("\n").append(lines_[++index_]);
+    std::string record(line_.substr(line_.find('{')));
+    while (!mentions(line_, "}") && has_next_line()) record.append("\n").append(take_line());
     if (!mentions(record, "}")) start.fail("this record is cut short; complete or remove it");
     const ConfigNode arguments =
         parse_yaml(std::string_view(record).substr(0, record.rfind('}') + 1), file_, start.line);
@@ -134,10 +131,10 @@ class BlasLogReader {
     LoggedCall call(place());
     const std::string_view declaration = text_before(text_after(opening, " function "), "(");
     call.set("function", declaration.substr(declaration.rfind(' ') + 1));
-    while (has_next_line() && !mentions(lines_[index_ + 1], cublas_record_mark)) {
-      const std::string_view line = trimmed(lines_[index_ + 1]);
+    while (has_next_line() && !mentions(*next_, cublas_record_mark)) {
+      const std::string_view line = trimmed(*next_);
       if (!line.empty() && !line.starts_with("i!")) break;
-      ++index_;
+      take_line();
       if (mentions(line, "MathMode=")) call.set("math_mode", text_after(line, "MathMode="));
       if (!mentions(line, "; val=")) continue;
       const std::string_view name = trimmed(text_before(line.substr(2), ":"));
@@ -199,8 +196,9 @@ class BlasLogReader {
     }
   }
 
-  std::vector<std::string_view> lines_;
-  std::size_t index_ = 0;
+  LineIterator next_;
+  std::string_view line_;
+  std::size_t line_number_ = 0;
   std::string file_;
   WorkloadBuilder& workload_;
   bool saw_cublas_call_ = false;

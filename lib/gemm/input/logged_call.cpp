@@ -71,7 +71,7 @@ std::string bare_function_name(std::string_view function) {
 bool is_product_function(std::string_view bare_name) {
   const std::size_t at = bare_name.find("gemm");
   return bare_name == "matmul" ||
-         (at <= 1 && !bare_name.substr(at).starts_with("gemmt") && bare_name.find("grouped") == std::string_view::npos);
+         (at <= 1 && !bare_name.substr(at).starts_with("gemmt") && !mentions(bare_name, "grouped"));
 }
 
 ForeignTypes types_of_call(const LoggedCall& call) {
@@ -86,7 +86,7 @@ ForeignTypes types_of_call(const LoggedCall& call) {
                      type("computetype", precision)};
   types.d = type("dtype", types.c);
   const std::string math_mode = lower_cased(call.get("mathmode"));
-  const bool allows_tf32 = math_mode.find("tf32") != std::string::npos || math_mode == "1";
+  const bool allows_tf32 = mentions(math_mode, "tf32") || math_mode == "1";
   if (allows_tf32 && types.a == "f32" && types.sum == "f32") types.sum = "tf32";
   return types;
 }
@@ -132,8 +132,7 @@ std::string LoggedCall::why_not_a_plain_product() const {
     return fmt::format("gpuperf has no product with {}{}", feature,
                        value_names_it ? fmt::format(" ({:.60})", get(name)) : "");
   }
-  if (get("pointermode").find("VECTOR") != std::string_view::npos)
-    return "gpuperf has no product with a vector of alphas";
+  if (mentions(get("pointermode"), "VECTOR")) return "gpuperf has no product with a vector of alphas";
   return {};
 }
 
@@ -181,10 +180,9 @@ void LoggedCall::add_to(WorkloadBuilder& workload) const {
     }
   }
   const std::string function = bare_function_name(get("function"));
-  const bool has_pointer_arrays =
-      (function.find("batched") != std::string::npos && function.find("strided") == std::string::npos) ||
-      get("batchmode").ends_with("ARRAY") || get("batchmode") == "1";
-  const bool has_batches = function == "matmul" || function.find("batched") != std::string::npos;
+  const bool has_pointer_arrays = (mentions(function, "batched") && !mentions(function, "strided")) ||
+                                  get("batchmode").ends_with("ARRAY") || get("batchmode") == "1";
+  const bool has_batches = function == "matmul" || mentions(function, "batched");
   fields[Field::type] = name_of(*types_of_call(*this).as_type());
   fields[Field::trans] = {transpose_letter(get("transa"), place_), transpose_letter(get("transb"), place_)};
   if (!has_batches || fields[Field::batch].empty()) fields[Field::batch] = "1";

@@ -44,7 +44,7 @@ void read_problem_csv(std::string_view text, const std::string& file, WorkloadBu
 
   for (const CsvRow& row : table.rows()) {
     if (row.cells.front().starts_with('#')) continue;
-    const InputPlace place{file, row.line};
+    const InputPlace place = table.place(row);
     ProblemFields fields;
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (columns.at(i)) fields.texts.at(i) = plain_cell(table, row, *columns.at(i), static_cast<Field>(i));

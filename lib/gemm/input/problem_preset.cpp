@@ -63,6 +63,7 @@ void add_every_combination(const FieldSettings& settings, std::int64_t calls, In
     if (!settings.at(i) && i < required_field_count && field != Field::batch)
       place.fail(fmt::format("these problems have no {}; add it", field_names.at(i)));
     axes.push_back(values_of_setting(settings.at(i), field));
+    if (combination_count(axes) > max_expanded_problems) break;  // It is refused below, before more are listed.
   }
   workload.announce_expansion(place, combination_count(axes));
   for_each_combination(axes, [&](std::span<const std::size_t> positions) {
@@ -80,7 +81,7 @@ void read_problems_block(const ConfigNode& block, const ConfigNode& defaults, Wo
   std::ranges::transform(field_names, settings.begin(), setting);
   const std::int64_t calls = setting("calls") ? setting("calls")->as_integer(1) : 1;
   const ConfigNode* sizes = setting("sizes");
-  if (!sizes) return add_every_combination(settings, calls, place_of(block), workload);
+  if (!sizes) return add_every_combination(settings, calls, block.place(), workload);
 
   const auto size_settings = std::span(settings).subspan(static_cast<std::size_t>(Field::m), 4);
   for (const ConfigNode* clash : size_settings) {
@@ -90,7 +91,7 @@ void read_problems_block(const ConfigNode& block, const ConfigNode& defaults, Wo
     if (!size.is_list() || size.children.size() != size_settings.size())
       size.fail_expecting("a list of [m, n, batch, k] lists");
     std::ranges::transform(size.children, size_settings.begin(), [](const ConfigNode& node) { return &node; });
-    add_every_combination(settings, calls, place_of(size), workload);
+    add_every_combination(settings, calls, size.place(), workload);
   }
 }
 

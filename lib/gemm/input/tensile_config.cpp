@@ -66,16 +66,28 @@ Problem read_global_parameters(const ConfigNode& config, WorkloadBuilder& worklo
           .in_place = globals.bool_or("CEqualD", false)};
 }
 
-void read_tensile_group(const ConfigNode& type_node, const ConfigNode& group, std::span<const ConfigNode> sizes,
-                        Problem pattern, WorkloadBuilder& workload) {
-  const TensileProblemType type = read_tensile_problem_type(type_node);
-  const InputPlace place = place_of(type_node);
-  if (!type.why_no_gemm.empty()) return workload.skip(place, type.why_no_gemm);
-  if (!type.types.as_type()) return workload.skip(place, type.types.why_lacking());
-  if (!type.extras.empty())
-    return workload.skip(place, fmt::format("gpuperf's kernels lack {}", fmt::join(type.extras, ", ")));
-  for (const std::string& key : type.unknown_keys) workload.note(ignored_settings_heading, key);
+/// A problem type, read once for all of its groups.
+struct DeclaredType {
+  TensileProblemType type;
+  InputPlace place;
 
+  DeclaredType(const ConfigNode& node, WorkloadBuilder& workload)
+      : type(read_tensile_problem_type(node)), place(node.place()) {
+    if (!why_left_out().empty()) return;
+    for (const std::string& key : type.unknown_keys) workload.note(ignored_settings_heading, key);
+  }
+
+  std::string why_left_out() const {
+    if (!type.why_no_gemm.empty()) return type.why_no_gemm;
+    if (!type.types.as_type()) return type.types.why_lacking();
+    return type.extras.empty() ? "" : fmt::format("gpuperf's kernels lack {}", fmt::join(type.extras, ", "));
+  }
+};
+
+void read_tensile_group(const DeclaredType& declared, const ConfigNode& group, std::span<const ConfigNode> sizes,
+                        Problem pattern, WorkloadBuilder& workload) {
+  if (const std::string reason = declared.why_left_out(); !reason.empty()) return workload.skip(declared.place, reason);
+  const TensileProblemType& type = declared.type;
   pattern.type = *type.types.as_type();
   pattern.transpose_a = type.transpose_a;
   pattern.transpose_b = type.transpose_b;
@@ -140,8 +152,9 @@ void TensileReader::read_config(std::string_view text, const std::string& file) 
   for (const ConfigNode& problem : config.at("BenchmarkProblems").items()) {
     if (!problem.is_list() || problem.children.size() < 2)
       problem.fail("each item of BenchmarkProblems is a list: the problem type, then its groups");
+    const DeclaredType type(problem.children.front(), workload_);
     for (const ConfigNode& group : problem.items().subspan(1)) {
-      read_tensile_group(problem.children.front(), group, sizes_of_group(group, workload_), pattern, workload_);
+      read_tensile_group(type, group, sizes_of_group(group, workload_), pattern, workload_);
     }
   }
 } catch (const InputError&) {
@@ -163,8 +176,8 @@ void TensileReader::finish() {
     if (listed_sizes_.empty())
       config.at("ProblemType")
           .fail("a config in the alternate layout has no sizes; also give the file that lists them");
-    read_tensile_group(config.at("ProblemType"), config, listed_sizes_, read_global_parameters(config, workload_),
-                       workload_);
+    read_tensile_group({config.at("ProblemType"), workload_}, config, listed_sizes_,
+                       read_global_parameters(config, workload_), workload_);
   }
 }
 

@@ -57,7 +57,7 @@ class TensileSizeReader {
                         sources[i]));
       }
     }
-    workload_.announce_expansion(place_of(range), combination_count(axes));
+    workload_.announce_expansion(range.place(), combination_count(axes));
     std::vector<std::int64_t> tuple(axes.size());
     for_each_combination(axes, [&](std::span<const std::size_t> positions) {
       std::ranges::transform(sources, tuple.begin(), [&](std::size_t axis) { return axes[axis][positions[axis]]; });
@@ -97,7 +97,7 @@ class TensileSizeReader {
     };
     const PartialLayouts layouts{layout(2, extent_of_a(problem)), layout(3, extent_of_b(problem)),
                                  layout(1, extent_of_d(problem)), layout(0, extent_of_d(problem))};
-    workload_.add(place_of(node).locate_errors([&] { return with_layouts(problem, layouts); }), 1, group_);
+    workload_.add(node.place().locate_errors([&] { return with_layouts(problem, layouts); }), 1, group_);
   }
 
   void read_sizes_and_strides(const ConfigNode& exact) {
@@ -110,14 +110,14 @@ class TensileSizeReader {
       if (entry.key == "count") workload_.note("ignored in Exact sizes", entry.key);
       if (entry.key.starts_with("pad") &&
           std::ranges::any_of(entry.as_integers(), [](std::int64_t pad) { return pad != 0; })) {
-        return workload_.skip(place_of(entry), "gpuperf has no zero padding (padStart, padEnd)");
+        return workload_.skip(entry.place(), "gpuperf has no zero padding (padStart, padEnd)");
       }
       if (!entry.key.starts_with("strides")) continue;
       std::vector<std::int64_t> strides = entry.as_integers(-1);
       if (strides.size() > 3) entry.fail_expecting("[element stride, leading dimension, batch stride]");
       strides.resize(3, -1);
       if (std::abs(strides[0]) != 1 || strides[1] == 0) {
-        return workload_.skip(place_of(entry),
+        return workload_.skip(entry.place(),
                               "gpuperf needs a column's elements adjacent and its columns apart: an element stride of "
                               "1 and a leading dimension above 0");
       }
@@ -125,12 +125,12 @@ class TensileSizeReader {
       *std::array{&layouts.a, &layouts.b, &layouts.c, &layouts.d}.at(entry.key.back() - 'A') = {given(strides[1]),
                                                                                                 given(strides[2])};
     }
-    const Problem problem = place_of(exact).locate_errors([&] { return with_layouts(sized(sizes), {}); });
+    const Problem problem = exact.place().locate_errors([&] { return with_layouts(sized(sizes), {}); });
     try {
       workload_.add(with_layouts(problem, layouts), 1, group_);
     } catch (const InputError& error) {
       // Tensile times any strides, and configs that it ships have some under which D has no defined value.
-      workload_.skip(place_of(exact), error.what());
+      workload_.skip(exact.place(), error.what());
     }
   }
 
@@ -148,10 +148,10 @@ void add_tensile_sizes(std::span<const ConfigNode> items, const Problem& pattern
   for (const ConfigNode& item : items) {
     item.allow_only({"Exact", "Range", "MinStride", "Conv"});
     if (const ConfigNode* least = item.find("MinStride")) {
-      return workload.skip(place_of(*least), "a group with MinStride; give each size's leading dimensions instead");
+      return workload.skip(least->place(), "a group with MinStride; give each size's leading dimensions instead");
     }
     if (const ConfigNode* layer = item.find("Conv"))
-      workload.skip(place_of(*layer), "a convolution layer is not a matrix product");
+      workload.skip(layer->place(), "a convolution layer is not a matrix product");
   }
   for (const ConfigNode& item : items) {
     if (const ConfigNode* range = item.find("Range")) reader.read_range(*range);

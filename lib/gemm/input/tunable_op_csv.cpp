@@ -57,14 +57,13 @@ void read_tunable_op_row(const CsvRow& row, InputPlace place, WorkloadBuilder& w
 
 }  // namespace
 
-bool is_tunable_op_csv(std::string_view text) { return text.find(tunable_op_mark) != std::string_view::npos; }
+bool is_tunable_op_csv(std::string_view text) { return mentions(text, tunable_op_mark); }
 
 void read_tunable_op_csv(std::string_view text, const std::string& file, WorkloadBuilder& workload) {
   const std::size_t separator_at = text.find_first_of(",;\t", text.find(tunable_op_mark));
   for (const CsvRow& row : split_csv(text, separator_at == std::string_view::npos ? ',' : text[separator_at], file)) {
     const std::string& op = row.cells.front();
-    if (!op.starts_with('#') && op.find(tunable_op_mark) != std::string::npos)
-      read_tunable_op_row(row, {file, row.line}, workload);
+    if (!op.starts_with('#') && mentions(op, tunable_op_mark)) read_tunable_op_row(row, {file, row.line}, workload);
   }
 }
 

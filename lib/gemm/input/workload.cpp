@@ -64,6 +64,7 @@ bool read_any_kind(std::string_view text, const std::string& file, WorkloadBuild
 /// For a file of no known kind, the reader that its name suggests gives the most useful error.
 void read_as_named(std::string_view text, const std::string& file, WorkloadBuilder& workload, TensileReader& tensile) {
   if (trimmed(text).empty()) throw InputError(file, 0, "the file is empty");
+  require_text(text, file);
   if (is_logic_file(text))
     throw InputError(file, 0,
                      "this is a Tensile logic file, the result of a tuning; give it to gemm-select as a library");

@@ -7,33 +7,13 @@
 #include <string>
 #include <string_view>
 
-#include "base/config_node.hpp"
+#include "base/input_place.hpp"
 #include "gemm/input/workload.hpp"
-#include "gpuperf/error.hpp"
 
 namespace gpuperf::gemm {
 
 /// The most problems that ranges and lists may multiply out to, over all inputs.
 inline constexpr std::int64_t max_expanded_problems = 1'000'000;
-
-struct InputPlace {
-  std::string_view file;
-  std::size_t line = 0;
-
-  [[noreturn]] void fail(std::string_view cause) const { throw InputError(file, line, cause); }
-
-  /// What `step` returns. An InputError from it, which has only a cause, is given this place.
-  template <class Step>
-  auto locate_errors(const Step& step) const {
-    try {
-      return step();
-    } catch (const InputError& error) {
-      fail(error.what());
-    }
-  }
-};
-
-inline InputPlace place_of(const ConfigNode& node) { return {*node.file, node.line}; }
 
 /// What the readers of each kind of file add to.
 class WorkloadBuilder {

@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <map>
 
 #include "results/readers/collective_rows.hpp"
@@ -8,22 +6,11 @@
 namespace gpuperf::results::readers {
 namespace {
 
-/// These files write some numbers as strings, NaN among them.
-double number_or_word(JsonValue value) {
-  const auto number = parse_number<double>(trimmed(value.text()));
-  return number ? *number : value.number();
-}
-
-std::string trimmed_member(JsonValue object, std::string_view name) {
-  const auto member = object.find(name);
-  return std::string(member ? trimmed(member->text()) : "");
-}
-
 CollectiveRow row_of_size(JsonValue result) {
   return {.bytes = result["size"].integer<std::uint64_t>(),
-          .type = trimmed_member(result, "type"),
-          .redop = trimmed_member(result, "redop"),
-          .root = trimmed_member(result, "root")};
+          .type = std::string(text_or_empty(result, "type")),
+          .redop = std::string(text_or_empty(result, "redop")),
+          .root = std::string(text_or_empty(result, "root"))};
 }
 
 std::string nccl_json_failure(JsonValue root) {
@@ -32,10 +19,10 @@ std::string nccl_json_failure(JsonValue root) {
       if (!trimmed(error.text()).empty()) return std::string(trimmed(error.text()));
     }
   }
-  if (trimmed_member(root["out_of_bounds"], "okay") == "false") return "the run reports values out of bounds";
+  if (text_or_empty(root["out_of_bounds"], "okay") == "false") return "the run reports values out of bounds";
   for (const char* spelling : {"average_bus_bandwidth", "average_bus_bandwidith"}) {
     const auto average = root.find(spelling);
-    if (average && trimmed_member(*average, "okay") == "false") return "the bus bandwidth is under the run's minimum";
+    if (average && text_or_empty(*average, "okay") == "false") return "the bus bandwidth is under the run's minimum";
   }
   return "";
 }
@@ -48,12 +35,9 @@ Run read_nccl_json(JsonValue root) {
   if (const auto config = root.find("config"); config && config->find("devices")) {
     const JsonValue processes = (*config)["devices"];
     ranks = processes.size() * (*config)["nthreads"].integer<std::size_t>() * (*config)["ngpus"].integer<std::size_t>();
-    if (ranks > 0) run.facts.push_back({"device", trimmed_member(*processes.begin(), "device_info")});
+    if (ranks > 0) run.facts.push_back({"device", std::string(text_or_empty(*processes.begin(), "device_info"))});
   }
-  if (const auto code = root.find("nccl_version")) {
-    const auto version = code->integer();
-    run.facts.push_back({"nccl", fmt::format("{}.{}.{}", version / 10000, version / 100 % 100, version % 100)});
-  }
+  if (const auto code = root.find("nccl_version")) run.facts.push_back({"nccl", nccl_version_name(code->integer())});
   std::vector<CollectiveRow> rows;
   const auto results = root.find("results");
   if (!results) return run;
@@ -63,10 +47,10 @@ Run read_nccl_json(JsonValue root) {
       if (!half) continue;
       CollectiveRow& row = rows.emplace_back(row_of_size(result));
       row.in_place = in_place;
-      row.time_us = number_or_word((*half)[half->find("cpu_time") ? "cpu_time" : "time"]);
-      row.algbw = number_or_word((*half)["alg_bw"]);
-      row.busbw = number_or_word((*half)["bus_bw"]);
-      if (const auto wrong = half->find("nwrong")) row.wrong_count = number_or_word(*wrong);
+      row.time_us = spelled_number((*half)[half->find("cpu_time") ? "cpu_time" : "time"]);
+      row.algbw = spelled_number((*half)["alg_bw"]);
+      row.busbw = spelled_number((*half)["bus_bw"]);
+      if (const auto wrong = half->find("nwrong")) row.wrong_count = spelled_number(*wrong);
     }
   }
   const JsonValue arguments = root["args"];
@@ -81,10 +65,10 @@ Run read_rccl_json(JsonValue rows) {
     const auto ranks = line[line.find("ranks") ? "ranks" : "gpus"].integer<std::size_t>();
     CollectiveRow& row = by_program[{collective_name(line["name"].string()), ranks}].emplace_back(row_of_size(line));
     row.in_place = line["inPlace"].text() == "1" || line["inPlace"].text() == "true";
-    row.time_us = number_or_word(line["time"]);
-    row.algbw = number_or_word(line["algBw"]);
-    row.busbw = number_or_word(line["busBw"]);
-    row.wrong_count = parse_number<double>(trimmed_member(line, line.find("wrong") ? "wrong" : "#wrong"));
+    row.time_us = spelled_number(line["time"]);
+    row.algbw = spelled_number(line["algBw"]);
+    row.busbw = spelled_number(line["busBw"]);
+    row.wrong_count = parse_number<double>(text_or_empty(line, line.find("wrong") ? "wrong" : "#wrong"));
   }
   Run run{.tool = "rccl-tests"};
   for (const auto& [program, its_rows] : by_program) add_collective_cases(run, program.first, program.second, its_rows);

@@ -117,9 +117,8 @@ class CollectiveLog {
     if (mentions(line, "NCCL version ")) add_fact("nccl", word_after(line, "NCCL version "));
     if (!mentions(line, "nccl-tests version ")) return;
     add_fact("nccl-tests", word_after(line, "nccl-tests version "));
-    if (const auto code = parse_number<int>(line.substr(line.rfind('=') + 1))) {
-      add_fact("nccl", fmt::format("{}.{}.{}", *code / 10000, *code / 100 % 100, *code % 100));
-    }
+    if (const auto code = parse_number<int>(line.substr(line.rfind('=') + 1)))
+      add_fact("nccl", nccl_version_name(*code));
   }
 
   void fail_section(std::string_view reason) {

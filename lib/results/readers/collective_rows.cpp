@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <climits>
 #include <cmath>
 #include <map>
 
@@ -31,10 +32,14 @@ Metric bandwidth_metric(std::string name) {
 }  // namespace
 
 std::string collective_name(std::string_view program) {
-  program.remove_prefix(program.rfind('/') + 1);
+  program = trimmed(program).substr(trimmed(program).rfind('/') + 1, NAME_MAX);
   std::string name = lower_cased(program.substr(0, program.find("_perf")));
   if (name == "allreduce" || name == "allgather") name.insert(3, 1, '_');
   return name == "reducescatter" ? "reduce_scatter" : name;
+}
+
+std::string nccl_version_name(std::int64_t code) {
+  return fmt::format("{}.{}.{}", code / 10000, code / 100 % 100, code % 100);
 }
 
 void add_collective_cases(Run& run, const std::string& collective, std::size_t ranks,

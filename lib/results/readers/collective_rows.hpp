@@ -28,6 +28,9 @@ struct CollectiveRow {
 /// "all_reduce", from "/bin/all_reduce_perf" or "AllReduce".
 std::string collective_name(std::string_view program);
 
+/// "2.22.3", from 22203.
+std::string nccl_version_name(std::int64_t code);
+
 /// Adds what one run of one program printed. A size that it repeats becomes one case with several samples.
 void add_collective_cases(Run& run, const std::string& collective, std::size_t ranks,
                           const std::vector<CollectiveRow>& rows);

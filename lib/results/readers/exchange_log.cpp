@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <climits>
 #include <filesystem>
 #include <map>
 
@@ -67,7 +68,7 @@ std::optional<Run> read_exchange_log(const TextFile& file) {
     LogFields fields = log_fields(line);
     if (line.starts_with("snapshot=")) {
       const std::string name = std::filesystem::path(line.substr(9, line.rfind(" tiles=") - 9)).filename();
-      snapshot = name.substr(0, name.find(".json"));
+      snapshot = name.substr(0, std::min<std::size_t>(name.find(".json"), NAME_MAX));
       announced_phases += parse_number<std::size_t>(fields["phases"]).value_or(0);
       iterations = parse_number<std::size_t>(fields["iterations"]).value_or(1);
       ended = false;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "base/files.hpp"
 #include "base/units.hpp"
 #include "results/readers/readers.hpp"
 
@@ -30,7 +31,6 @@ struct RepeatedFigure {
 
 struct RepeatedBenchmark {
   std::string_view name;
-  std::string_view family;  ///< Tells apart benchmarks that were registered under one name.
   std::vector<RepeatedFigure> figures;
   std::size_t aggregated_count = 1;
   Outcome outcome = Outcome::ok;
@@ -48,11 +48,6 @@ bool is_bookkeeping(std::string_view key) {
   constexpr std::array<std::string_view, 6> keys = {
       "family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads", "iterations"};
   return std::ranges::find(keys, key) != keys.end();
-}
-
-std::string_view text_or_empty(JsonValue object, std::string_view name) {
-  const auto member = object.find(name);
-  return member ? member->text() : "";
 }
 
 /// Which statistic an entry holds; empty for a repetition. Old files say so only by a suffix, which `name` loses.
@@ -163,10 +158,8 @@ Fields context_facts(JsonValue root) {
     if (const auto fact = context->find(name)) facts.push_back({name, std::string(fact->text())});
   }
   if (const auto date = context->find("date")) facts.push_back({"time", std::string(date->text())});
-  if (const auto schema = context->find("json_schema_version"); schema && schema->integer() > 1) {
-    schema->fail(fmt::format("Google Benchmark's JSON version {} is newer than this gpuperf reads (1); upgrade gpuperf",
-                             schema->text()));
-  }
+  if (const auto schema = context->find("json_schema_version"); schema && schema->integer() > 1)
+    schema->fail(describe_newer_version("Google Benchmark's JSON", schema->integer(), 1));
   return facts;
 }
 
@@ -175,20 +168,16 @@ Fields context_facts(JsonValue root) {
 Run read_google_benchmark(JsonValue root) {
   Run run{.tool = "Google Benchmark", .facts = context_facts(root)};
   std::vector<RepeatedBenchmark> benchmarks;
-  std::unordered_multimap<std::string_view, std::size_t> positions;
+  std::unordered_map<std::string, std::size_t> positions;
   for (const JsonValue entry : root["benchmarks"]) {
     std::string_view name = entry["name"].string();
     const bool is_complexity_fit = entry.find("big_o") || (entry.find("rms") && name.ends_with("_RMS"));
     if (is_complexity_fit) continue;
     const std::string_view aggregate = take_aggregate(entry, name);
-    const std::string_view family = text_or_empty(entry, "family_index");
-    const auto [first, last] = positions.equal_range(name);
-    auto known =
-        std::find_if(first, last, [&](const auto& other) { return benchmarks[other.second].family == family; });
-    if (known == last) {
-      known = positions.emplace(name, benchmarks.size());
-      benchmarks.push_back({name, family});
-    }
+    // The family tells apart benchmarks that were registered under one name.
+    const auto [known, is_new] =
+        positions.try_emplace(fmt::format("{} {}", text_or_empty(entry, "family_index"), name), benchmarks.size());
+    if (is_new) benchmarks.push_back({name});
     add_entry(benchmarks[known->second], entry, aggregate);
   }
   run.cases.reserve(benchmarks.size());

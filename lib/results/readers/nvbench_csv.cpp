@@ -6,7 +6,6 @@
 #include <array>
 #include <cmath>
 #include <map>
-#include <set>
 
 #include "results/readers/readers.hpp"
 
@@ -45,10 +44,28 @@ std::string with_rows_repaired(std::string_view text) {
   return repaired;
 }
 
+/// Rows share a class if the columns seen so far do not tell them apart.
+struct StateClasses {
+  std::vector<std::size_t> of_row;
+  std::size_t count = 1;
+
+  StateClasses split_by(const std::vector<const CsvRow*>& rows, std::size_t column) const {
+    std::map<std::pair<std::size_t, std::string_view>, std::size_t> classes;
+    StateClasses finer = *this;
+    for (std::size_t row = 0; row < rows.size(); ++row)
+      finer.of_row[row] = classes.try_emplace({of_row[row], rows[row]->cells[column]}, classes.size()).first->second;
+    finer.count = classes.size();
+    return finer;
+  }
+};
+
 class NvbenchCsv {
  public:
   explicit NvbenchCsv(const CsvTable& table)
-      : table_(table), benchmark_(*table.find_column("Benchmark")), skipped_(*table.find_column("Skipped")) {
+      : table_(table),
+        benchmark_(*table.find_column("Benchmark")),
+        device_(*table.find_column("Device")),
+        skipped_(*table.find_column("Skipped")) {
     for (const std::string& title : table.header().cells) titles_.push_back(lower_cased(title));
   }
 
@@ -59,21 +76,16 @@ class NvbenchCsv {
   /// words, a power of two, or a column without which two of its rows would be the same state.
   std::vector<std::size_t> axis_columns(const std::vector<const CsvRow*>& rows) const {
     std::vector<std::size_t> columns;
-    std::vector<std::string> identities;
-    identities.reserve(rows.size());
-    for (const CsvRow* row : rows) identities.push_back(row->cells[*table_.find_column("Device")]);
-    std::size_t distinct = std::set(identities.begin(), identities.end()).size();
+    StateClasses states{.of_row = std::vector<std::size_t>(rows.size())};
+    states = states.split_by(rows, device_);
     for (std::size_t column = 0; column < titles_.size(); ++column) {
       if (!may_be_axis(column) || std::ranges::any_of(rows, [&](auto* row) { return row->cells[column].empty(); }))
         continue;
-      auto extended = identities;
-      for (std::size_t row = 0; row < rows.size(); ++row) extended[row].append("\n").append(rows[row]->cells[column]);
-      const std::size_t now_distinct = std::set(extended.begin(), extended.end()).size();
+      StateClasses finer = states.split_by(rows, column);
       const bool is_words = rows.front()->cells[column].find_first_not_of("+-.,e0123456789") != std::string::npos;
-      if (column > skipped_ && !is_words && now_distinct == distinct) continue;
+      if (column > skipped_ && !is_words && finer.count == states.count) continue;
       columns.push_back(column);
-      identities = std::move(extended);
-      distinct = now_distinct;
+      states = std::move(finer);
     }
     return columns;
   }
@@ -133,6 +145,7 @@ class NvbenchCsv {
 
   const CsvTable& table_;
   std::size_t benchmark_;
+  std::size_t device_;
   std::size_t skipped_;
   std::vector<std::string> titles_;
 };
@@ -155,14 +168,16 @@ std::optional<Run> read_nvbench_csv(const TextFile& file) {
   std::map<std::string_view, std::vector<std::size_t>> axes_of;
   for (const auto& [benchmark, rows] : rows_of) axes_of[benchmark] = csv.axis_columns(rows);
   std::string names;
-  for (const auto& [id, name] : devices) names.append(names.empty() ? "" : ", ").append(name);
+  std::map<std::int64_t, std::size_t> positions;
+  for (const auto& [id, name] : devices) {
+    names.append(names.empty() ? "" : ", ").append(name);
+    positions.emplace(id, positions.size());
+  }
   Run run{.tool = "NVBench", .facts = {{"device", names}}};
   for (const CsvRow& row : table.rows()) {
     Case& state = run.cases.emplace_back(Case{.benchmark = csv.benchmark(row)});
-    if (devices.size() > 1 && !row.cells[device_column].empty()) {
-      const auto position = std::distance(devices.begin(), devices.find(table.integer(row, device_column)));
-      state.axes.push_back({"Device", std::to_string(position)});
-    }
+    if (devices.size() > 1 && !row.cells[device_column].empty())
+      state.axes.push_back({"Device", std::to_string(positions.at(table.integer(row, device_column)))});
     for (const std::size_t column : axes_of[state.benchmark]) state.axes.push_back(csv.axis(row, column));
     if (csv.is_skipped(row)) {
       state.outcome = Outcome::skipped;

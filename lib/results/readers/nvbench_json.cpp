@@ -10,6 +10,8 @@
 #include <fstream>
 #include <set>
 
+#include "base/copy_budget.hpp"
+#include "base/files.hpp"
 #include "results/readers/readers.hpp"
 #include "stats/summary.hpp"
 
@@ -59,14 +61,6 @@ std::string_view tag_of_title(std::string_view title) {
 
 /// An entry's name, which the old layout has as its key.
 std::string_view entry_name(JsonValue entry) { return entry.key().empty() ? entry["name"].string() : entry.key(); }
-
-/// Numbers are mostly written as strings, and as null where they were infinite.
-double spelled_number(JsonValue value) {
-  if (value.is(JsonValue::Kind::null)) return std::nan("");
-  const auto number = parse_number<double>(value.text());
-  if (!number) value.fail(fmt::format("expected a number, found '{:.40}'", value.text()));
-  return *number;
-}
 
 class StateSummaries {
  public:
@@ -134,12 +128,13 @@ class SidecarLoader {
     const fs::path folder = json_path_.parent_path() / given.parent_path().filename();
     const fs::path path = folder / given.filename();
     std::error_code ignored;
-    const bool usable = folder.string().ends_with("-bin") && path.extension() == ".bin" &&
-                        !fs::is_symlink(folder, ignored) && !fs::is_symlink(path, ignored) &&
+    const bool usable = !mentions(name->text(), {"\0", 1}) && folder.string().ends_with("-bin") &&
+                        path.extension() == ".bin" && !fs::is_symlink(folder, ignored) &&
+                        !fs::is_symlink(path, ignored) &&
                         fs::file_size(path, ignored) == time.sample_count * sizeof(float);
     auto samples_us = usable ? read_samples_us(path) : std::vector<double>();
+    if (usable) samples_left_ -= time.sample_count;
     if (std::abs(stats::mean(samples_us) / time.value - 1) < 1e-3) {
-      samples_left_ -= time.sample_count;
       time.samples = std::move(samples_us);
     } else if (unusable_++ == 0) {
       first_unusable_ = given;
@@ -202,7 +197,7 @@ std::int64_t state_device(JsonValue state) {
   return device ? device->integer() : -1;
 }
 
-Fields nvbench_facts(JsonValue root, const std::set<std::int64_t>& used_devices) {
+Fields nvbench_facts(JsonValue root, const std::map<std::int64_t, std::size_t>& used_devices) {
   Fields facts;
   std::vector<std::string_view> names;
   if (const auto devices = root.find("devices")) {
@@ -214,10 +209,8 @@ Fields nvbench_facts(JsonValue root, const std::set<std::int64_t>& used_devices)
   const auto meta = root.find("meta");
   const auto versions = meta ? meta->find("version") : std::nullopt;
   if (!versions) return facts;
-  if (const auto layout = versions->find("json"); layout && (*layout)["major"].integer() > 1) {
-    layout->fail(fmt::format("NVBench JSON version {} is newer than this gpuperf reads (1); upgrade gpuperf",
-                             (*layout)["major"].text()));
-  }
+  if (const auto layout = versions->find("json"); layout && (*layout)["major"].integer() > 1)
+    layout->fail(describe_newer_version("NVBench's JSON", (*layout)["major"].integer(), 1));
   if (const auto nvbench = versions->find("nvbench")) {
     auto version = nvbench->find("git_sha");
     if (!version) version = nvbench->find("string");
@@ -236,15 +229,17 @@ void set_nvbench_skip(Case& state, std::string_view reason) {
 std::string nvbench_float_axis(double value) { return fmt::format("{:.5g}", value); }
 
 ResultFile read_nvbench_json(JsonValue root, const fs::path& path) {
-  std::set<std::int64_t> devices;
+  std::map<std::int64_t, std::size_t> devices;
   std::size_t state_count = 0;
+  CopyBudget copies(root.document_bytes());
   for (const JsonValue benchmark : root["benchmarks"]) {
-    for (const JsonValue state : benchmark["states"]) {
-      devices.insert(state_device(state));
-      ++state_count;
-    }
+    for (const JsonValue state : benchmark["states"]) devices.try_emplace(state_device(state));
+    state_count += benchmark["states"].size();
+    if (!copies.spend(benchmark["name"].string().size(), benchmark["states"].size()))
+      benchmark.fail("this benchmark's name is far longer than its states; shorten it");
   }
   devices.erase(-1);
+  number_in_order(devices);
   Run run{.tool = "NVBench", .facts = nvbench_facts(root, devices)};
   run.cases.reserve(state_count);
   SidecarLoader sidecars(path);
@@ -254,7 +249,7 @@ ResultFile read_nvbench_json(JsonValue root, const fs::path& path) {
     for (const JsonValue state : benchmark["states"]) {
       Case& next = run.cases.emplace_back(Case{.benchmark = name, .axes = state_axes(state, powers_of_two)});
       if (const auto device = devices.find(state_device(state)); devices.size() > 1 && device != devices.end()) {
-        next.axes.insert(next.axes.begin(), {"Device", std::to_string(std::distance(devices.begin(), device))});
+        next.axes.insert(next.axes.begin(), {"Device", std::to_string(device->second)});
       }
       if (const auto skipped = state.find("is_skipped"); skipped && skipped->boolean()) {
         const auto reason = state.find("skip_reason");

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <set>
 #include <utility>
 
 #include "base/units.hpp"
@@ -142,7 +141,7 @@ bool spans_devices(const std::vector<const MarkdownTable*>& tables) {
 }
 
 Case case_in_table(const MarkdownTable& table, bool several_devices) {
-  Case state{.benchmark = table.section.empty() ? "table" : table.section};
+  Case state{.benchmark = std::string(table.section.empty() ? "table" : table.section)};
   if (several_devices) state.axes.push_back({"Device", std::to_string(table.device_position)});
   return state;
 }
@@ -158,15 +157,16 @@ Run run_of_tables(const std::vector<const MarkdownTable*>& tables) {
 }
 
 void add_skipped_states(Run& run, const NvbenchLog& log, bool several_devices) {
-  std::set<std::string> device_ids;
-  for (const auto& state : log.states) device_ids.emplace(state.name.substr(0, state.name.find(' ')));
+  const auto first_word = [](std::string_view name) { return name.substr(0, name.find(' ')); };
+  std::map<std::string_view, std::size_t> devices;
+  for (const auto& state : log.states) devices.try_emplace(first_word(state.name));
+  number_in_order(devices);
   for (const auto& [benchmark, name, skip_reason] : log.states) {
     if (!skip_reason) continue;
     Case& state = run.cases.emplace_back(Case{std::string(benchmark), axes_of_state_name(name)});
     set_nvbench_skip(state, *skip_reason);
     if (!name.starts_with("Device=")) continue;
-    const auto position = std::distance(device_ids.begin(), device_ids.find("Device=" + state.axes.front().value));
-    state.axes.front().value = std::to_string(position);
+    state.axes.front().value = std::to_string(devices.at(first_word(name)));
     if (!several_devices) state.axes.erase(state.axes.begin());
   }
 }
@@ -209,7 +209,8 @@ std::optional<Run> read_nvbench_markdown(const TextFile& file, const std::vector
     table->require_whole_rows(file);
     const auto logged = state_names.find(table->section);
     std::vector<std::size_t> axis_columns;
-    for (std::size_t column = 0; column < *table->find_column("samples"); ++column) {
+    const std::size_t samples_column = *table->find_column("samples");
+    for (std::size_t column = 0; column < samples_column; ++column) {
       const std::string& first = table->rows.front().cells[column];
       const bool is_axis = logged == state_names.end()
                                ? !first.ends_with(" B") && !first.ends_with("iB")

@@ -3,6 +3,7 @@
 // The readers behind read_results. One that returns an optional gives nothing for text that is not of its kind.
 
 #include <cstddef>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -24,11 +25,6 @@ struct TextFile {
   double number(std::string_view cell, std::size_t line) const;
 };
 
-inline bool mentions(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
-/// Without what terminals and web pages add: colours, code fences and no-break spaces. Lines keep their numbers.
-std::string without_decoration(std::string_view text);
-
 /// The worth of the last digit of a printed number: 0.01 for "12.34", 1000 for "1.2e+04".
 double printed_step(std::string_view number);
 
@@ -36,20 +32,32 @@ double printed_step(std::string_view number);
 void require_whole_last_row(const TextFile& file, const CsvTable& table);
 
 struct MarkdownTable {
-  std::string section;              ///< The last heading that does not name a device.
-  std::string device;               ///< From a later heading such as "[0] NVIDIA H100", without the number.
+  std::string_view section;         ///< The last heading that does not name a device.
+  std::string_view device;          ///< From a later heading such as "[0] NVIDIA H100", without the number.
   std::size_t device_position = 0;  ///< Among the tables of the section.
   CsvRow header;
   std::vector<CsvRow> rows;
 
   /// Ignores letter case.
   std::optional<std::size_t> find_column(std::string_view name) const;
-  /// Fails on a row that does not match the header.
+  /// Fails on a row that does not match the header, and on too many columns.
   void require_whole_rows(const TextFile& file) const;
 };
 
 /// The tables among any prose, in Markdown or as a browser copies them, with tabs.
-std::vector<MarkdownTable> find_markdown_tables(std::string_view text);
+std::vector<MarkdownTable> find_markdown_tables(const TextFile& file);
+
+/// A number, which these tools also write as a string, and as null where it was not finite.
+double spelled_number(JsonValue value);
+
+/// A member's text without blanks round it; empty if it is absent.
+std::string_view text_or_empty(JsonValue object, std::string_view name);
+
+/// NVBench's devices are told apart by their positions among those that a run used, so that runs on others match.
+template <class Id>
+void number_in_order(std::map<Id, std::size_t>& positions) {
+  for (std::size_t next = 0; auto& [id, position] : positions) position = next++;
+}
 
 ResultFile read_nvbench_json(JsonValue root, const std::filesystem::path& path);
 Run read_google_benchmark(JsonValue root);

@@ -92,14 +92,15 @@ class AxisValues {
   std::vector<std::string>& of(Axis axis) { return values_.at(static_cast<std::size_t>(axis)); }
 
   void add(Axis axis, std::string_view text) {
+    constexpr std::size_t most_values = 2000;
     SortCase trial;
     set_value(trial, axis, text);
-    const bool is_new = std::ranges::none_of(of(axis), [&](const std::string& earlier) {
-      SortCase other;
-      set_value(other, axis, earlier);
-      return other == trial;
-    });
-    if (is_new) of(axis).emplace_back(text);
+    std::vector<SortCase>& known = trials_.at(static_cast<std::size_t>(axis));
+    if (std::ranges::find(known, trial) != known.end()) return;
+    if (known.size() == most_values)
+      throw InputError(fmt::format("an axis may have {} values; give fewer", most_values));
+    known.push_back(trial);
+    of(axis).emplace_back(text);
   }
 
   void fill_gaps_from(const AxisValues& other) {
@@ -110,11 +111,12 @@ class AxisValues {
 
   std::vector<SortCase> cases(const SortCase& common) const {
     constexpr std::size_t most_cases = 1'000'000;
+    std::size_t count = 1;
+    for (const auto& texts : values_) count *= std::max<std::size_t>(texts.size(), 1);
+    if (count > most_cases) throw InputError("the axes span over a million cases; narrow them");
     std::vector<SortCase> cases = {common};
     for (std::size_t i = 0; i < values_.size(); ++i) {
       if (values_[i].empty()) continue;
-      if (cases.size() * values_[i].size() > most_cases)
-        throw InputError("the axes span over a million cases; narrow them");
       std::vector<SortCase> wider;
       for (const SortCase& sort_case : cases) {
         for (const std::string& text : values_[i]) set_value(wider.emplace_back(sort_case), static_cast<Axis>(i), text);
@@ -126,24 +128,19 @@ class AxisValues {
 
  private:
   std::array<std::vector<std::string>, axis_names.size()> values_;
+  std::array<std::vector<SortCase>, axis_names.size()> trials_;  ///< What each added value means, to find repeats.
 };
 
 AxisValues values_from_preset(std::string_view preset) {
-  constexpr std::size_t most_values = 2000;
   const ConfigNode root = load_preset("sort-bench", preset);
   root.allow_only({"axes"});
   root.at("axes").allow_only(axis_names);
   AxisValues values;
   for (const ConfigNode& axis : root.at("axes").entries()) {
-    if (axis.items().empty() || axis.items().size() > most_values)
-      axis.fail(fmt::format("{} must have 1 to {} values", axis.key, most_values));
+    if (axis.items().empty()) axis.fail_expecting("a list of values");
     for (const ConfigNode& item : axis.items()) {
       const std::string& text = item.as_string();
-      try {
-        values.add(axis_named(axis.key), text);
-      } catch (const InputError& error) {
-        item.fail(error.what());
-      }
+      item.place().locate_errors([&] { values.add(axis_named(axis.key), text); });
     }
   }
   return values;
@@ -163,6 +160,18 @@ AxisValues values_from_flags(std::span<const std::string> flags) {
   return values;
 }
 
+/// Any bytes are valid keys, so keys that were saved in another form would be sorted as nonsense.
+void require_raw_keys(std::string_view bytes, const KeyTraits& key, const std::filesystem::path& file) {
+  constexpr std::size_t fewest_telling_bytes = 16;
+  const bool is_text = key.bytes > 1 && bytes.size() >= fewest_telling_bytes && mentions(bytes, "\n") &&
+                       bytes.find_first_not_of("0123456789+-.eE,; \t\r\n", bytes.find('\n')) == std::string::npos &&
+                       bytes.find('\n') < bytes.size() / 2;
+  if (!is_text && !bytes.starts_with("\x93NUMPY")) return;
+  throw InputError(file.string(), 0,
+                   fmt::format("is {}, not raw keys; write them as NumPy's tofile does",
+                               is_text ? "a list of numbers as text" : "a NumPy array with its header"));
+}
+
 /// The file takes the place of Entropy and Data. Elements, if given, takes its first keys.
 void use_keys_file(const std::filesystem::path& file, AxisValues& values) {
   if (values.of(Axis::key).size() != 1)
@@ -170,10 +179,13 @@ void use_keys_file(const std::filesystem::path& file, AxisValues& values) {
   if (!values.of(Axis::entropy).empty() || !values.of(Axis::data).empty()) {
     throw InputError("--keys takes the place of the axes Entropy and Data; leave them out");
   }
-  const std::size_t bytes = read_keys(file).size();
+  const std::string keys = read_keys(file);
+  const std::size_t bytes = keys.size();
   values.add(Axis::entropy, "1");
-  for (const SortCase& sort_case : values.cases({})) {
-    const KeyTraits& key = traits_of(sort_case.format.key);
+  const std::vector<SortCase> cases = values.cases({});
+  const KeyTraits& key = traits_of(cases.front().format.key);
+  require_raw_keys(keys, key, file);
+  for (const SortCase& sort_case : cases) {
     if (bytes % key.bytes != 0) {
       throw InputError(file.string(), 0,
                        fmt::format("has {} bytes, which is not a whole number of {} keys", bytes, key.name));

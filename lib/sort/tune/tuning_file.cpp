@@ -41,11 +41,7 @@ TuningEntry read_entry(const ConfigNode& table, const DeviceInfo& device) {
   for (const results::Field& axis : axes) {
     keys.emplace_back(axis.name);
     const std::string& value = table.at(axis.name).as_string();
-    try {
-      set_axis(sort_case, axis.name, value);
-    } catch (const InputError& error) {
-      table.at(axis.name).fail(error.what());
-    }
+    table.at(axis.name).place().locate_errors([&] { set_axis(sort_case, axis.name, value); });
   }
   keys.insert(keys.end(), {"sort", "score"});
   table.allow_only(keys);
@@ -88,10 +84,8 @@ Tuning read_tuning(const std::filesystem::path& file, const DeviceInfo& device) 
   if (!root.find("format") || root.at("format").as_string() != tuning_format) {
     throw InputError(file.string(), 0, "is not a tuning from gpuperf sort-bench --tune");
   }
-  if (const auto version = root.at("version").as_integer(1); version > tuning_version) {
-    root.at("version").fail(fmt::format("{} version {} is newer than this gpuperf, which reads version {}",
-                                        tuning_format, version, tuning_version));
-  }
+  if (const auto version = root.at("version").as_integer(1); version > tuning_version)
+    root.at("version").fail(describe_newer_version(tuning_format, version, tuning_version));
   root.allow_only({"format", "version", "device", "architecture", "tuning"});
   Tuning tuning{.device_name = root.at("device").as_string(), .architecture = root.at("architecture").as_string()};
   if (tuning.architecture != device.architecture) {
