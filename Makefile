@@ -4,6 +4,7 @@
 #   make run       tune a small preset on the best device present, and select a kernel from the result
 #   make test      build and run the tests; WERROR=ON makes compiler warnings errors
 #   make sanitize  the tests again, under the address and undefined-behaviour sanitizers
+#   make fuzz      fuzz each reader, or those in READERS, for FUZZ_SECONDS; it needs clang
 #   make bench     build and run the benchmarks
 #   make lint      check formatting, C++, shell scripts and man pages
 #   make man       write the man pages to build/man
@@ -14,6 +15,8 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 60
+CLANG ?= $(firstword $(foreach version,-16 -17 -18 -19,$(shell command -v clang++$(version))) clang++)
 
 # A failure is not fatal: what is needed may have been installed in another way, and if not, the next step says so.
 need = @$(if $(filter no,$(DEPS)),:,scripts/install-packages $(1) || :)
@@ -24,7 +27,7 @@ configure = cmake -S . -B $(BUILD) --log-level=WARNING -DGPUPERF_TESTS=$(1) $(if
 build = cmake --build $(BUILD) --parallel $(JOBS)
 run_tests = ctest --test-dir $(BUILD) --parallel $(JOBS) --verbose --no-tests=error
 
-.PHONY: all run test sanitize bench lint man install package deps clean
+.PHONY: all run test sanitize fuzz bench lint man install package deps clean
 .NOTPARALLEL:
 
 all:
@@ -48,6 +51,13 @@ sanitize:
 	@$(call configure,ON -DGPUPERF_SANITIZE=ON -DGPUPERF_INSTALL=OFF)
 	$(build) --target tests
 	$(run_tests)
+
+fuzz: override BUILD := $(BUILD)-fuzz
+fuzz:
+	$(call need,build fuzz)
+	@$(call configure,OFF -DGPUPERF_FUZZ=ON -DGPUPERF_INSTALL=OFF -DCMAKE_CXX_COMPILER=$(CLANG))
+	$(build) --target fuzz_readers
+	scripts/fuzz $(BUILD) $(FUZZ_SECONDS) $(READERS)
 
 bench:
 	$(call need,build test bench)

@@ -1,7 +1,8 @@
 # A build that stops at the first memory error, undefined behaviour or broken precondition of the standard library.
-if(GPUPERF_SANITIZE)
+if(GPUPERF_SANITIZE OR GPUPERF_FUZZ)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  add_compile_options(${sanitizers} -Og -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(${sanitizers} -Og -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS
+    $<$<BOOL:${GPUPERF_FUZZ}>:-fsanitize=fuzzer-no-link>)
   add_link_options(${sanitizers})
 endif()
 

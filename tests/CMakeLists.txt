@@ -31,6 +31,7 @@ gpuperf_configure_target(faulty_mpi)
 add_dependencies(test_coll faulty_mpi)
 target_compile_definitions(test_coll PRIVATE GPUPERF_FAULTY_MPI="$<TARGET_FILE:faulty_mpi>")
 
+target_compile_definitions(test_readers PRIVATE GPUPERF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 target_link_libraries(test_embedding PRIVATE gpuperf_c)
 
 # An instrumented build needs its run-time library, so it is not one to install.

@@ -1,0 +1,5 @@
+add_executable(fuzz_readers main.cpp ../readers/readers.cpp)
+gpuperf_configure_target(fuzz_readers)
+target_compile_definitions(fuzz_readers PRIVATE GPUPERF_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(fuzz_readers PRIVATE gpuperf)
+target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)

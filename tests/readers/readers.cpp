@@ -1,0 +1,179 @@
+#include "readers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/files.hpp"
+#include "base/preset.hpp"
+#include "base/text.hpp"
+#include "coll/report/report.hpp"
+#include "coll/report/rules.hpp"
+#include "exch/log.hpp"
+#include "exch/rows_file.hpp"
+#include "gemm/input/workload.hpp"
+#include "gemm/problem_fields.hpp"
+#include "gemm/problem_text.hpp"
+#include "gemm/select/answers.hpp"
+#include "results/compare/report.hpp"
+#include "results/read.hpp"
+#include "search/journal.hpp"
+#include "sort/bench/axes.hpp"
+#include "sort/tune/tuning_file.hpp"
+
+namespace gpuperf::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+void require_true(bool condition, const char* claim) {
+  if (!condition) throw std::logic_error(fmt::format("it is not true that {}", claim));
+}
+
+/// Its own InputError would pass for a refusal of the input.
+void require_readable_again(const results::Run& run) {
+  const std::string stored = results::to_json(run);
+  try {
+    require_true(results::parse_results(stored, "stored").run.cases.size() == run.cases.size(), "no case is lost");
+  } catch (const InputError& error) {
+    throw std::logic_error(error.what());
+  }
+}
+
+std::string compare_with_itself(const fs::path& file) {
+  const results::ResultFile read = results::read_results(file);
+  require_readable_again(read.run);
+  const auto comparison = results::compare({read.reference ? &*read.reference : &read.run, 1}, {&read.run, 1});
+  results::Page page("");
+  results::add_comparison(page, comparison);
+  std::string text = results::to_json(read.run) + results::to_junit(comparison) + page.html();
+  for (const auto format : {results::Format::table, results::Format::markdown, results::Format::json})
+    text += results::render(comparison, format);
+  return text;
+}
+
+std::string list_problems(const fs::path& file) {
+  const gemm::Workload workload = gemm::read_workload({&file, 1});
+  std::string text;
+  for (const gemm::WorkloadEntry& entry : workload.entries)
+    text += fmt::format("{} x{}\n", to_string(entry.problem), entry.calls);
+  for (const gemm::TensileGroup& group : workload.tensile_groups)
+    text += fmt::format("{} solutions\n", expand_forks(group).valid_count);
+  return text;
+}
+
+std::string select_as_tensile(const fs::path& file) {
+  gemm::TensileLibrary library;
+  library.add(read_text(file), file);
+  const std::array problems = {gemm::parse_problem("sgemm,NN,8,8,1,8"), gemm::parse_problem("sgemm,NN,66,99,2,2000")};
+  return render(gemm::tensile_table(library, problems), results::Format::csv);
+}
+
+std::string rewrite_library(const fs::path& file) { return to_json(gemm::parse_table(read_text(file), file)); }
+
+std::string report_study(const fs::path& file) {
+  const coll::Study study = coll::read_study({&file, 1}, {});
+  const auto advice = coll::advise(study);
+  results::Page page("");
+  for (const results::Table& table : coll::report_tables(study, advice, "rules")) page.add_table(table);
+  coll::add_plots(page, study);
+  require_readable_again(coll::to_run(study));
+  return page.html() + (advice && !advice->rules.empty() ? coll::rule_file(study, *advice, "rules") : "");
+}
+
+std::string list_sweep(const fs::path& file) {
+  const ConfigNode preset = load_preset("coll-sweep", file.string());
+  const coll::Plan plan = coll::make_plan(coll::library_of_preset(preset).value_or(coll::Library::nccl), preset, {});
+  std::string text;
+  for (const coll::Entry& entry : plan.entries(4)) {
+    text += fmt::format("\n{} {}", entry.sweep, entry.timed.size());
+    for (const auto& [knob, value] : entry.setting) text += fmt::format(" {}={}", knob, value);
+  }
+  return text;
+}
+
+std::string list_sort_cases(const fs::path& file) {
+  std::string text;
+  for (const sort::SortCase& one : sort::expand_matrix({.preset = file})) text += to_string(axes_of(one)) + "\n";
+  return text;
+}
+
+std::string rewrite_tuning(const fs::path& file) {
+  const DeviceInfo gpu{.id = {Backend::cuda}, .architecture = "sm_90", .shared_bytes_per_block = 227 << 10};
+  const sort::Tuning tuning = sort::read_tuning(file, gpu);
+  return to_toml(tuning) + to_cub_source(tuning);
+}
+
+std::string schedule_phases(const fs::path& file) {
+  const exch::Snapshot snapshot = exch::read_snapshot(file);
+  const auto runs = exch::schedule_snapshot(snapshot, {});
+  require_true(std::ranges::none_of(runs, [](const auto& run) { return run.violation.has_value(); }),
+               "every accepted phase gets a valid schedule");
+  return exch::rows_to_json(runs);
+}
+
+std::string verify_rows(const fs::path& file) {
+  static const exch::Snapshot whole = exch::read_snapshot(GPUPERF_SOURCE_DIR "/tests/readers/samples/snapshot.json");
+  auto programs = exch::read_rows(file);
+  exch::Snapshot snapshot = whole;
+  std::erase_if(snapshot.phases, [&](const exch::Phase& phase) { return !programs.contains(phase.id); });
+  std::string text;
+  for (const exch::PhaseRun& run : exch::verify_snapshot(snapshot, std::move(programs), {}))
+    text += explain(run) + "\n";
+  return text;
+}
+
+/// Opening a journal may change it.
+std::string list_journal(const fs::path& file) {
+  const search::Journal journal(file, "sample");
+  std::string text;
+  for (const std::string& record : journal.earlier_records()) text += record + "\n";
+  return text;
+}
+
+/// Each line as every kind of value that a flag takes.
+std::string parse_words(const fs::path& file) {
+  const std::string lines = read_text(file);
+  std::string text;
+  const auto attempt = [&](const auto& parse) {
+    try {
+      text += parse() + "\n";
+    } catch (const InputError&) {
+      return;
+    }
+  };
+  for (const std::string_view line : split_lines(lines)) {
+    attempt([&] { return to_string(gemm::parse_problem(line)); });
+    attempt([&] { return format_duration(parse_duration(line)); });
+    attempt([&] { return format_bytes(parse_bytes(line)); });
+    attempt([&] { return format_percent(parse_percent(line)); });
+    if (const auto kernel = gemm::parse_kernel(line)) text += gemm::name_of(*kernel) + "\n";
+  }
+  return text;
+}
+
+constexpr auto readers = std::to_array<Reader>({{"results", compare_with_itself},
+                                                {"problems", list_problems},
+                                                {"logic", select_as_tensile},
+                                                {"library", rewrite_library},
+                                                {"study", report_study},
+                                                {"sweep", list_sweep},
+                                                {"axes", list_sort_cases},
+                                                {"tuning", rewrite_tuning},
+                                                {"snapshot", schedule_phases},
+                                                {"rows", verify_rows},
+                                                {"journal", list_journal},
+                                                {"words", parse_words}});
+
+}  // namespace
+
+std::span<const Reader> all_readers() { return readers; }
+
+const Reader& reader_named(std::string_view name) {
+  const auto* found = std::ranges::find(readers, name, &Reader::name);
+  if (found == readers.end()) throw InputError(fmt::format("there is no reader '{}'", name));
+  return *found;
+}
+
+}  // namespace gpuperf::test

@@ -1,0 +1,14 @@
+- {MinimumRequiredVersion: 4.9.0}
+- name
+- {Architecture: gfx90a, CUCount: 104}
+- []
+- {OperationType: GEMM, DataType: 0, TransposeA: false, TransposeB: false, Batched: true}
+- - {SolutionNameMin: a, BufferLoad: true, DepthU: 8, MacroTile0: 64, AssertSizeGreaterThan: {0: 4}}
+  - {SolutionNameMin: b, AssertFree0ElementMultiple: 2, GlobalSplitU: 4, AssertStrideAEqual: {0: 1}}
+- [2, 3, 0, 1]
+- - [[8, 8, 1, 8], [0, 1.5]]
+  - [[64, 128, 1, 1024], [1, 20]]
+- null
+- null
+- DeviceEfficiency
+- GridBased

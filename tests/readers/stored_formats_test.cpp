@@ -1,0 +1,97 @@
+// The files under golden/formats are never written again: they stand for those that users have kept.
+// The sample of a GEMM library is with the tests of gemm-select.
+
+#include "base/files.hpp"
+#include "base/json.hpp"
+#include "coll/study.hpp"
+#include "exch/rows_file.hpp"
+#include "gemm/select/deployment.hpp"
+#include "readers.hpp"
+#include "results/read.hpp"
+#include "search/journal.hpp"
+#include "support/catch.hpp"
+#include "support/harness.hpp"
+
+namespace gpuperf::test {
+namespace {
+
+std::filesystem::path stored_sample(const std::string& name) { return source_dir() / "golden/formats" / name; }
+
+std::string with_replaced(std::string text, std::string_view from, std::string_view to) {
+  return text.replace(text.find(from), from.size(), to);
+}
+
+/// An export is tied to the kernels of the build that made it, so the sample is given those of this build.
+std::string manifest_sample() {
+  const std::string stored = read_bytes(stored_sample("gemm-export-1.json"));
+  const JsonDocument old(stored, "sample");
+  const JsonDocument current(gemm::Deployment::manifest({}), "current");
+  return with_replaced(stored, old.root()["kernel_headers"].string(), current.root()["kernel_headers"].string());
+}
+
+}  // namespace
+
+TEST_CASE("stored results open whole") {
+  const auto file = stored_sample("results-1.json");
+  CHECK(to_json(results::read_results(file).run) == read_bytes(file));
+}
+
+TEST_CASE("a stored sweep opens whole") {
+  const auto file = stored_sample("coll-results-1.json");
+  CHECK(to_json(to_run(coll::read_study({&file, 1}, {}))) == read_bytes(file));
+}
+
+TEST_CASE("a stored sort tuning opens whole") {
+  const auto file = stored_sample("sort-tuning-1.toml");
+  CHECK(reader_named("tuning").read(file).starts_with(read_bytes(file)));
+}
+
+TEST_CASE("stored exchange rows open whole") {
+  const auto file = stored_sample("exchange-rows-1.json");
+  const exch::Snapshot snapshot = exch::read_snapshot(source_dir() / "tests/readers/samples/snapshot.json");
+  const auto runs = exch::verify_snapshot(snapshot, exch::read_rows(file), {});
+  for (const exch::PhaseRun& run : runs) REQUIRE_FALSE(run.violation);
+  CHECK(exch::rows_to_json(runs) == read_bytes(file));
+}
+
+TEST_CASE("a stored journal opens whole") {
+  const ScratchDir folder;
+  const search::Journal journal(folder.write("copy", read_bytes(stored_sample("journal-1.journal"))), "sample");
+  CHECK(journal.earlier_records() == std::vector<std::string>{R"(first {"us":1.5})", "", R"(second {"name":"é"})"});
+}
+
+TEST_CASE("a stored log of misses opens whole") {
+  CHECK(reader_named("problems").read(stored_sample("misses.csv")) == "sgemm,NN,33,32,1,512 x1\n");
+}
+
+TEST_CASE("a stored export's manifest opens, and finds its images") {
+  const ScratchDir folder;
+  folder.write("export.json", manifest_sample());
+  std::filesystem::create_directory(folder.path() / "kernels");
+  folder.write(gemm::Deployment::image_path("a source"), "an image");
+  CHECK(gemm::Deployment(folder.path()).image_of("a source") == "an image");
+}
+
+TEST_CASE("every stored format refuses a newer version by name") {
+  const ScratchDir folder;
+  const auto [sample, reader, now, later, name] =
+      GENERATE(table<std::string, std::string, std::string, std::string, std::string>(
+          {{"results-1.json", "results", "\"version\": 1", "\"version\": 99", "gpuperf-results version 99"},
+           {"coll-results-1.json", "study", "\"version\": 1", "\"version\": 99", "gpuperf-results version 99"},
+           {"exchange-rows-1.json", "rows", "\"version\": 1", "\"version\": 99", "gpuperf-exchange-rows version 99"},
+           {"../gemm-select/version-1.gemmlib", "library", "\"version\": 1", "\"version\": 99", "gemmlib version 99"},
+           {"sort-tuning-1.toml", "tuning", "version = 1", "version = 99", "gpuperf-sort-tuning version 99"},
+           {"journal-1.journal", "journal", "journal 1", "journal 99", "journal of version 99"}}));
+  const std::string newer = with_replaced(read_bytes(stored_sample(sample)), now, later);
+  const std::string file = folder.write("newer", newer);
+  CHECK_THROWS_WITH(reader_named(reader).read(file), contains(name) && contains("newer"));
+  CHECK(read_bytes(file) == newer);
+}
+
+TEST_CASE("an export of a newer version is refused by name") {
+  const ScratchDir folder;
+  folder.write("export.json", with_replaced(manifest_sample(), "\"version\": 1", "\"version\": 99"));
+  CHECK_THROWS_WITH(gemm::Deployment(folder.path()), contains("gpuperf-gemm-export version 99 is newer"));
+}
+
+}  // namespace gpuperf::test

@@ -1,0 +1,125 @@
+// Files as people save, paste and mix them up.
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/files.hpp"
+#include "base/text.hpp"
+#include "readers.hpp"
+#include "support/catch.hpp"
+#include "support/shell.hpp"
+
+namespace gpuperf::test {
+namespace {
+
+std::string sample_text(const std::string& name) { return read_bytes(source_dir() / "tests/readers/samples" / name); }
+
+std::string understood(std::string_view reader, std::string_view content) {
+  const ScratchDir folder;
+  return reader_named(reader).read(folder.write("input", content));
+}
+
+std::string with_each(std::string_view text, char from, std::string_view to) {
+  return fmt::to_string(fmt::join(split(text, from), to));
+}
+
+std::string as_utf16(std::string_view ascii) {
+  std::string wide = "\xFF\xFE";
+  for (const char c : ascii) wide += {c, '\0'};
+  return wide;
+}
+
+constexpr std::pair<const char*, const char*> readers_of_samples[] = {
+    {"nvbench.json", "results"},
+    {"nvbench.md", "results"},
+    {"nvbench.csv", "results"},
+    {"comparison.md", "results"},
+    {"google-benchmark.json", "results"},
+    {"nccl-tests.log", "results"},
+    {"nccl-tests.json", "results"},
+    {"rccl-tests.jsonl", "results"},
+    {"times.csv", "results"},
+    {"nccl-tests.log", "study"},
+    {"../../../golden/coll/measurements.csv", "study"},
+    {"problems.csv", "problems"},
+    {"problems.toml", "problems"},
+    {"blas.log", "problems"},
+    {"tunable-op.csv", "problems"},
+    {"tensile-config.yaml", "problems"},
+    {"tensile-logic.yaml", "logic"},
+    {"sweep.toml", "sweep"},
+    {"sort-axes.toml", "axes"},
+    {"snapshot.json", "snapshot"},
+    {"exchange.log", "results"},
+    {"../../../golden/formats/sort-tuning-1.toml", "tuning"},
+    {"../../../golden/formats/exchange-rows-1.json", "rows"},
+    {"../../../golden/gemm-select/version-1.gemmlib", "library"}};
+
+}  // namespace
+
+TEST_CASE("every kind of file reads the same however it was saved or pasted") {
+  for (const auto& [sample, reader] : readers_of_samples) {
+    INFO(sample);
+    const std::string text = sample_text(sample);
+    const std::string expected = understood(reader, text);
+    CHECK_FALSE(expected.empty());
+    CHECK(understood(reader, with_each(text, '\n', "\r\n")) == expected);
+    CHECK(understood(reader, "\xEF\xBB\xBF" + text) == expected);
+    CHECK(understood(reader, as_utf16(text)) == expected);
+    CHECK(understood(reader, "\n" + text + "\n\n") == expected);
+    CHECK(understood(reader, "```text\n" + text + "```\n") == expected);
+    CHECK(understood(reader, with_each(text, ' ', "\u00A0")) == expected);
+    CHECK(understood(reader, with_each(text, '\n', "\033[0m\n")) == expected);
+  }
+}
+
+TEST_CASE("a reader given any other kind of file, or one that the fuzzer found, reads it or says why not") {
+  for (const auto& entry : std::filesystem::directory_iterator(source_dir() / "tests/readers/samples")) {
+    const std::string content = read_bytes(entry);
+    for (const Reader& reader : all_readers()) {
+      INFO(entry.path().filename() << " for " << reader.name);
+      try {
+        understood(reader.name, content);
+      } catch (const InputError& error) {
+        CHECK_THAT(error.what(), contains("/input"));
+      }
+    }
+  }
+}
+
+TEST_CASE("a spreadsheet's spelling of numbers does not change which case a row is") {
+  const std::string expected = understood("results", "n,share,time_us\n1024,0.5,1320.25\n");
+  CHECK(understood("results", "n,share,time_us\n\"1,024\",0.5,\"1,320.25\"\n") == expected);
+  CHECK(understood("results", "n;share;time_us\n1.024;0,5;1.320,25\n") == expected);
+  CHECK(understood("results", "n;share;time_us\n1 024;0,5;1 320,25\n") == expected);
+  CHECK_THAT(understood("results", "tile,time_us\n\"128,256\",1.5\n\"64,64\",2.5\n"), contains("128,256"));
+}
+
+TEST_CASE("a snapshot's whole numbers may be written as a script's floats") {
+  std::string text = sample_text("snapshot.json");
+  const std::string expected = understood("snapshot", text);
+  CHECK(understood("snapshot", text.insert(text.find("52") + 2, ".0")) == expected);
+  CHECK_THROWS_WITH(understood("snapshot", text.replace(text.find("52.0"), 4, "52.5")), contains("a whole number"));
+}
+
+TEST_CASE("a file that no reader takes is refused with the likely cause") {
+  using namespace std::string_view_literals;
+  for (const char* reader : {"results", "problems", "study"})
+    CHECK_THROWS_WITH(understood(reader, "PK\3\4\24\0\6\0xl/workbook.xml"sv), contains("save a spreadsheet as CSV"));
+  for (const char* reader : {"results", "problems", "study", "sweep", "axes", "snapshot", "rows", "library"})
+    CHECK_THROWS_WITH(understood(reader, "\n"), contains("the file is empty"));
+  CHECK_THROWS_WITH(understood("results", "Running ./bench\n" + sample_text("google-benchmark.json")),
+                    contains("text comes before the JSON"));
+}
+
+TEST_CASE("keys that were saved as text or with NumPy's header are not sorted as raw keys") {
+  const ScratchDir folder;
+  const auto refusal = [&](std::string_view keys) {
+    return run_gpuperf({"sort-bench", "--dry-run", "--axis", "KeyT=U32", "--keys", folder.write("keys", keys)}).err;
+  };
+  CHECK_THAT(refusal("key\n1024\n-77\n310\n12\n"), contains("a list of numbers as text"));
+  CHECK_THAT(refusal("\x93NUMPY.."), contains("a NumPy array"));
+}
+
+}  // namespace gpuperf::test
