@@ -168,6 +168,8 @@ class JsonWriter {
 
   /// Closes whatever is open, and hands over the text with a final line end.
   std::string finish();
+  /// As finish, without the line end: for a message, or a record in a journal.
+  std::string finish_line() { return std::string(trimmed(finish())); }
 
  private:
   JsonWriter& open(char opener, char closer);

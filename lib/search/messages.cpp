@@ -11,7 +11,7 @@ std::string encode(const Message& message) {
   for (const Fault& fault : message.faults) {
     json.begin_object().member("candidate", fault.candidate).member("reason", fault.reason).end();
   }
-  return std::string(trimmed(json.finish()));
+  return json.finish_line();
 }
 
 Message decode(std::string line) {

@@ -12,8 +12,6 @@ namespace {
 
 constexpr const char* message_source = "a message between coll-sweep and its ranks";
 
-std::string one_line(JsonWriter& json) { return std::string(trimmed(json.finish())); }
-
 std::string text_at(JsonValue object, std::string_view name) { return std::string(object[name].string()); }
 
 std::vector<std::string> texts_of(JsonValue list) {
@@ -83,7 +81,7 @@ void send_signal(std::string_view line) {
 std::string encode(const Trial& trial) {
   JsonWriter json(0);
   write_trial(json, trial);
-  return one_line(json);
+  return json.finish_line();
 }
 
 std::string encode(const TrialResult& result) {
@@ -98,7 +96,7 @@ std::string encode(const TrialResult& result) {
     json.member("algorithm", one.ran.algorithm).member("protocol", one.ran.protocol).member("blocks", one.ran.blocks);
     json.member("threads", one.ran.threads).member("kernel_us", one.ran.kernel_us).end();
   }
-  return one_line(json);
+  return json.finish_line();
 }
 
 TrialResult decode_result(std::string text) {
@@ -120,7 +118,7 @@ TrialResult decode_result(std::string text) {
 std::string encode(const Greeting& greeting) {
   JsonWriter json(0);
   results::write_fields(json.begin_object().key("remarks").array(greeting.remarks).key("facts"), greeting.facts);
-  return one_line(json);
+  return json.finish_line();
 }
 
 Greeting decode_greeting(std::string text) {
@@ -140,7 +138,7 @@ std::string encode(const Assignment& assignment) {
   write_values(json.key("environment"), assignment.environment);
   json.key("trials").begin_array();
   for (const Trial& trial : assignment.trials) write_trial(json, trial);
-  return one_line(json);
+  return json.finish_line();
 }
 
 Assignment decode_assignment(std::string text) {

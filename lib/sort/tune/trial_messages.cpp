@@ -5,8 +5,6 @@
 namespace gpuperf::sort {
 namespace {
 
-std::string as_one_line(JsonWriter& json) { return std::string(trimmed(json.finish())); }
-
 void write_result(JsonWriter& json, const TrialRecord::Result& result) {
   json.begin_object().member("failure", result.failure).key("us").array(result.samples_us).end();
 }
@@ -20,7 +18,7 @@ TrialRecord::Result read_result(JsonValue object) {
 }  // namespace
 
 std::string trial_setup(DeviceId device, const std::filesystem::path& cccl) {
-  return as_one_line(JsonWriter(0).begin_object().member("device", to_string(device)).member("cccl", cccl.string()));
+  return JsonWriter(0).begin_object().member("device", to_string(device)).member("cccl", cccl.string()).finish_line();
 }
 
 std::string encode(const TrialTask& task) {
@@ -36,7 +34,7 @@ std::string encode(const TrialTask& task) {
     for (const Variant& variant : candidate.batch) json.array(variant);
     json.end().end();
   }
-  return as_one_line(json);
+  return json.finish_line();
 }
 
 TrialTask decode_task(std::string text) {
@@ -60,7 +58,7 @@ std::string encode(const TrialRecord& record) {
   write_result(json.begin_object().member("skipped", record.skipped).key("default"), record.standard);
   json.key("candidates").begin_array();
   for (const TrialRecord::Result& result : record.candidates) write_result(json, result);
-  return as_one_line(json);
+  return json.finish_line();
 }
 
 TrialRecord decode_record(std::string text) {
