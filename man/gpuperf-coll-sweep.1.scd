@@ -27,7 +27,8 @@ knobs, rule files and what *--from* reads.
 	The default is the preset's, or else the first GPU's, or else mpi: Open MPI on host memory.
 
 *--device* cpu|cuda[:_N_]|hip[:_N_]
-	Chooses the back end too. The ranks of a machine take its GPUs in turn, from _N_.
+	Chooses the back end too. The ranks of a machine take its GPUs in turn, from _N_ up, and leave the lower
+	ones alone.
 
 *--ranks* _N_
 	How many processes to start. The default is one for each GPU and at least 2; for mpi, 2 to 4 by the cores. More

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "base/preset.hpp"
+#include "coll/run/launcher.hpp"
 #include "coll/run/schedule.hpp"
 #include "coll/search.hpp"
 #include "gpuperf/error.hpp"
@@ -159,6 +160,17 @@ TEST_CASE("the search finds each size's best setting in a small part of the grid
   CHECK(best[true].second == coll::Setting{{"channels", "32"}, {"buffer", "8388608"}});
   constexpr std::size_t full_grid = std::size_t{8} * 4 * 3 * 4 * 3;
   CHECK(study.observations.size() / 2 < full_grid / 10);
+}
+
+TEST_CASE("ranks that outnumber the GPUs stay off those below the first device") {
+  const auto gpus_of_five_ranks = [](int first_device) {
+    std::vector<int> gpus(5);
+    for (int rank = 0; rank < 5; ++rank) gpus[rank] = coll::gpu_of_rank({.first_device = first_device}, rank, 4);
+    return gpus;
+  };
+  CHECK(gpus_of_five_ranks(0) == std::vector{0, 1, 2, 3, 0});
+  CHECK(gpus_of_five_ranks(2) == std::vector{2, 3, 2, 3, 2});
+  CHECK(gpus_of_five_ranks(3) == std::vector{3, 3, 3, 3, 3});
 }
 
 }  // namespace gpuperf::test

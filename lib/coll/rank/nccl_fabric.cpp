@@ -14,6 +14,7 @@
 #include "coll/rank/nccl_api.hpp"
 #include "coll/rank/nccl_log.hpp"
 #include "coll/rank/rendezvous.hpp"
+#include "coll/run/launcher.hpp"
 #include "device/gpu.hpp"
 #include "stats/summary.hpp"
 
@@ -58,7 +59,7 @@ DeviceInfo device_for(const Assignment& assignment, const Seat& seat) {
     throw MachineError(fmt::format("there is no device {} for {}; see `gpuperf info`, or use --backend mpi",
                                    to_string({backend, assignment.first_device}), title_of(assignment.library)));
   }
-  return gpus[(assignment.first_device + seat.rank_on_host) % gpus.size()];
+  return gpus[gpu_of_rank(assignment, seat.rank_on_host, static_cast<int>(gpus.size()))];
 }
 
 class NcclFabric final : public Fabric {

@@ -69,4 +69,8 @@ void assign_ranks(Assignment& assignment, const RankRequest& request, int gpus) 
   }
 }
 
+int gpu_of_rank(const Assignment& assignment, int rank_on_host, int gpus) {
+  return assignment.first_device + rank_on_host % (gpus - assignment.first_device);
+}
+
 }  // namespace gpuperf::coll

@@ -22,4 +22,7 @@ struct RankRequest {
 /// `gpus` is how many this machine has. Throws InputError.
 void assign_ranks(Assignment& assignment, const RankRequest& request, int gpus);
 
+/// Ranks take a machine's GPUs in turn, from the first device up, which must be there. Lower ones are never used.
+int gpu_of_rank(const Assignment& assignment, int rank_on_host, int gpus);
+
 }  // namespace gpuperf::coll
