@@ -26,15 +26,6 @@ std::optional<std::size_t> kernel_figure(const char* path, std::string_view key 
   return std::nullopt;
 }
 
-class HostRecording final : public Recording {
- public:
-  explicit HostRecording(std::function<void()> work) : work_(std::move(work)) {}
-  void replay() const override { work_(); }
-
- private:
-  std::function<void()> work_;
-};
-
 class Cpu final : public Device {
  public:
   explicit Cpu(DeviceInfo info) : info_(std::move(info)) {}
@@ -65,7 +56,7 @@ class Cpu final : public Device {
   void synchronize() override {}
 
   std::unique_ptr<Recording> record(std::function<void()> enqueue) override {
-    return std::make_unique<HostRecording>(std::move(enqueue));
+    return std::make_unique<DirectRecording>(std::move(enqueue));
   }
 
   std::vector<double> time_us(std::span<const Recording* const> recordings) override {

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "gpuperf/error.hpp"
@@ -60,6 +61,16 @@ class Recording {
  public:
   virtual ~Recording() = default;
   virtual void replay() const = 0;
+};
+
+/// Records nothing, and makes its calls afresh at each replay.
+class DirectRecording final : public Recording {
+ public:
+  explicit DirectRecording(std::function<void()> enqueue) : enqueue_(std::move(enqueue)) {}
+  void replay() const override { enqueue_(); }
+
+ private:
+  std::function<void()> enqueue_;
 };
 
 /// One processor and its memory, with one queue of work. Use it from the thread that opened it.

@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "base/integers.hpp"
 #include "gpuperf/sort.hpp"
 #include "kernels/sort/arguments.hpp"
 
@@ -45,11 +46,11 @@ void require_valid(Format format, const Arrays& arrays, Scratch scratch, std::si
 /// Hands out the parts of a block of memory, each aligned to 256 bytes. Without a block it only adds up their sizes.
 class Carver {
  public:
-  explicit Carver(void* memory = nullptr) : next_(aligned(reinterpret_cast<std::uintptr_t>(memory))) {}
+  explicit Carver(void* memory = nullptr) : next_(round_up(reinterpret_cast<std::uintptr_t>(memory), alignment)) {}
 
   template <class Item = std::byte>
   Item* take(std::size_t count) {
-    const std::size_t bytes = aligned(count * sizeof(Item));
+    const std::size_t bytes = round_up(count * sizeof(Item), alignment);
     bytes_ += bytes;
     return reinterpret_cast<Item*>((next_ += bytes) - bytes);
   }
@@ -63,7 +64,6 @@ class Carver {
 
  private:
   static constexpr std::size_t alignment = 256;
-  static std::size_t aligned(std::size_t value) { return (value + alignment - 1) / alignment * alignment; }
 
   std::uintptr_t next_;
   std::size_t bytes_ = alignment;

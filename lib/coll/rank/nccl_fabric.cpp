@@ -42,16 +42,6 @@ class CapturedLog {
   off_t taken_ = 0;
 };
 
-/// Queues its work afresh each time, where a graph would change how NCCL runs it.
-class DirectRecording final : public Recording {
- public:
-  explicit DirectRecording(std::function<void()> enqueue) : enqueue_(std::move(enqueue)) {}
-  void replay() const override { enqueue_(); }
-
- private:
-  std::function<void()> enqueue_;
-};
-
 DeviceInfo device_for(const Assignment& assignment, const Seat& seat) {
   const Backend backend = backend_of(assignment.library);
   const std::vector<DeviceInfo> gpus = list_gpus(backend);
@@ -158,7 +148,7 @@ class NcclFabric final : public Fabric {
     history_ += logged;
     Execution ran = execution_in_log(logged);
 
-    const DirectRecording once([&] { enqueue(call); });
+    const DirectRecording once([&] { enqueue(call); });  // a graph would change how NCCL runs it
     const std::vector<const Recording*> series(repeats + 1, &once);
     const std::vector<double> times_us = gpu_.time_us(series);
     // The first of them waits for the other ranks to arrive.
