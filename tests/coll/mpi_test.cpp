@@ -1,6 +1,7 @@
 // Whole sweeps on real Open MPI.
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
@@ -10,6 +11,7 @@
 #include "coll/libraries.hpp"
 #include "coll/run/workers.hpp"
 #include "helpers.hpp"
+#include "results/read.hpp"
 #include "support/shell.hpp"
 
 namespace gpuperf::test {
@@ -25,12 +27,16 @@ struct MpiSweeps : PrivateCache {
     return false;
   }
 
+  std::string write_preset(std::string_view toml) const {
+    return folder.write(
+        "sweep.toml",
+        fmt::format("backend = 'mpi'\nwarmups = 0\niterations = 2\ncycles = 1\nsizes = '3K'\n{}\n"
+                    "[environment]\nOMPI_MCA_mpi_yield_when_idle = 1\nLD_PRELOAD = '{}'\nFAULT_SWITCH = '{}'\n",
+                    toml, GPUPERF_FAULTY_MPI, fault_switch().string()));
+  }
+
   CommandResult run(std::string_view toml, std::vector<std::string> arguments) const {
-    const std::string preset = fmt::format(
-        "backend = 'mpi'\nwarmups = 0\niterations = 2\ncycles = 1\nsizes = '3K'\n{}\n"
-        "[environment]\nOMPI_MCA_mpi_yield_when_idle = 1\nLD_PRELOAD = '{}'\nFAULT_SWITCH = '{}'\n",
-        toml, GPUPERF_FAULTY_MPI, fault_switch().string());
-    arguments.insert(arguments.end(), {"--preset", folder.write("sweep.toml", preset)});
+    arguments.insert(arguments.end(), {"--preset", write_preset(toml)});
     return run_sweep_command(arguments);
   }
 
@@ -127,6 +133,24 @@ TEST_CASE("a killed, a hung and a corrupting rank each cost one setting, and a r
   CHECK(csv_cells(second.out, {"check"}) == Lines{"PASS", "FAIL", "FAIL", "PASS", "PASS", "PASS"});
   CHECK(csv_cells(second.out, {"us"}).front() == csv_cells(first.out, {"us"}).front());
   CHECK(second.status == 1);
+}
+
+TEST_CASE("a rebuilt program resumes nothing, and the cores are the machine's though ranks are bound to one") {
+  if (!MpiSweeps::can_run()) return;
+  const MpiSweeps sweeps;
+  replace_file(sweeps.fault_switch(), "");
+  sweeps.write_preset("[[layer]]\nknob = 'FAULT'\nvalues = ['kill']");
+  const auto result = run_script(sweeps.folder, R"script(
+    sweep() { "$1" coll-sweep --preset sweep.toml --ranks 2 --replicates 1 --no-confirm --results "$2" >/dev/null; }
+    cp "$(command -v gpuperf)" rebuilt && echo >>rebuilt
+    sweep gpuperf first.json
+    rm switch
+    sweep ./rebuilt second.json)script");
+  INFO(result.err);
+  CHECK(result.status == 0);
+  CHECK_THAT(result.err, contains("the same command tries again") && !contains("going on from an earlier run"));
+  const results::Run run = results::read_results(sweeps.folder.path() / "second.json").run;
+  CHECK(*results::find_field(run.facts, "cores") == std::to_string(sysconf(_SC_NPROCESSORS_ONLN)));
 }
 
 TEST_CASE("a search under a launcher learns the number of ranks from it") {

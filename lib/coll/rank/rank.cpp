@@ -1,6 +1,7 @@
 // A rank's life: for each trial it makes a communicator, times, checks and inspects. Rank 0 reports.
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -55,6 +56,9 @@ class Rank {
   Greeting greeting() {
     Greeting made = fabric_->greeting();
     std::ranges::copy(machine_facts(fabric_->device().info()), std::back_inserter(made.facts));
+    // A launcher may have bound this rank to a single one.
+    std::ranges::find(made.facts, "cores", &results::Field::name)->value =
+        std::to_string(sysconf(_SC_NPROCESSORS_ONLN));
     made.facts.push_back({fact_name::version, find_library(assignment_.library)->version});
     made.facts.push_back({fact_name::ranks, std::to_string(seat_.ranks)});
     return made;

@@ -41,8 +41,8 @@ Runner::Runner(Assignment assignment, std::string_view identity, RunnerOptions o
       options_(std::move(options)),
       study_(study),
       progress_(progress),
-      folder_(
-          sweep_folder(fmt::format("{} {} {} {}", GPUPERF_VERSION, encode(assignment_), identity, options_.isolates))),
+      folder_(sweep_folder(
+          fmt::format("{} {} {} {}", search::program_identity(), encode(assignment_), identity, options_.isolates))),
       journal_(open_journal(folder_)) {
   std::error_code ignored;
   std::filesystem::remove_all(folder_, ignored);

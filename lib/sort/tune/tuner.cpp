@@ -11,6 +11,7 @@
 #include "base/integers.hpp"
 #include "base/parallel.hpp"
 #include "device/compile_cache.hpp"
+#include "device/compiler.hpp"
 #include "device/device_facts.hpp"
 #include "results/compare/compare.hpp"
 #include "search/supervisor.hpp"
@@ -227,10 +228,12 @@ Tuning tuning_to_extend(const TuneRequest& request) {
   return read_tuning(request.out, request.device);
 }
 
-/// Timings are reused only by the same program, on the same device, headers and keys.
+/// Timings are reused only by the same program, with the same compiler, on the same device, headers and keys.
 std::string tuning_identity(const TuneRequest& request, const CubBuilder* cub) {
   const std::filesystem::path& keys = request.cases.front().keys_file;
-  return fmt::format("{} {} {} {}", search::program_identity(), describe(request.device), cub ? cub->identity() : "",
+  return fmt::format("{} {} {} {} {}", search::program_identity(),
+                     find_compiler(request.device.id.backend).value_or(CompilerInfo()).version,
+                     describe(request.device), cub ? cub->identity() : "",
                      keys.empty() ? "" : content_hash(read_keys(keys)));
 }
 
