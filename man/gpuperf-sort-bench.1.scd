@@ -41,7 +41,8 @@ that it needs. That includes up to 8 bytes an item for the check.
 
 *OffsetT*
 	*I32* or *I64*: the type of the count that CUB is given. Our sort chooses for
-	itself. From 2^32 items, cases with *I32* are skipped.
+	itself. From 2^32 items, cases with *I32* are skipped. So are all on an AMD
+	GPU, and there from 2^31 items those with values of 16 bytes.
 
 *Elements*
 	Any count from 0, as in *1000000*, *2^20* or *2^32+5*.

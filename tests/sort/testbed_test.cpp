@@ -5,6 +5,7 @@
 #include <cmath>
 #include <set>
 
+#include "sort/bench/benchmark.hpp"
 #include "sort/peer/stable_sort.hpp"
 #include "support/catch.hpp"
 
@@ -107,6 +108,18 @@ TEST_CASE("generated keys have the entropy and the order asked for") {
   CHECK(std::ranges::is_sorted(generated_keys(1, sort::Data::sorted)));
   CHECK(std::ranges::is_sorted(generated_keys(1, sort::Data::reversed), std::greater()));
   CHECK(std::ranges::is_sorted(generated_keys(1, sort::Data::sorted, sort::Order::descending), std::greater()));
+}
+
+TEST_CASE("a case that needs more threads than HIP launches is skipped there alone") {
+  const auto reason = [](std::size_t count, int value_bytes, Backend backend) {
+    return sort::reason_to_skip({.format = {sort::KeyType::i8, value_bytes}, .offset_bytes = 8, .count = count},
+                                backend);
+  };
+  constexpr std::size_t limit = std::size_t{1} << 32;
+  CHECK(reason(limit - 256, 8, Backend::hip).empty());
+  CHECK_THAT(reason(limit - 255, 0, Backend::hip), contains("HIP"));
+  CHECK_THAT(reason(limit / 2, 16, Backend::hip), contains("HIP"));
+  CHECK(reason(limit, 16, Backend::cuda).empty());
 }
 
 }  // namespace gpuperf::test

@@ -67,15 +67,8 @@ class Benchmark {
   }
 
   void compile() {
-    std::set<std::string> distinct;
-    for (const SortCase& sort_case : request_.cases) {
-      for (const auto& sources :
-           {Testbed::sources(sort_case, request_.device),
-            kernel_sources(sort_case.format, policy_for(sort_case.format), request_.device, sort_case.count)}) {
-        distinct.insert(sources.begin(), sources.end());
-      }
-    }
-    std::vector<std::string> sources(distinct.begin(), distinct.end());
+    std::vector<std::string> sources =
+        sources_for(request_.cases, request_.device, [&](Format format) { return std::vector{policy_for(format)}; });
     const std::string& architecture = request_.device.architecture;
     if (!std::ranges::all_of(sources, [&](const std::string& source) { return is_cached(source, architecture); })) {
       progress_.note("compiling the sorts; later runs find them in the cache");
@@ -93,7 +86,7 @@ class Benchmark {
   }
 
   CaseResult measure(const SortCase& sort_case) {
-    CaseResult result{.sort_case = sort_case, .skipped = reason_to_skip(sort_case)};
+    CaseResult result{.sort_case = sort_case, .skipped = reason_to_skip(sort_case, request_.device.id.backend)};
     if (!result.skipped.empty()) return result;
     const bool is_gpu = as_gpu(*device_) != nullptr;
     const Policy policy = is_gpu ? policy_for(sort_case.format) : Policy();
@@ -142,10 +135,24 @@ BenchmarkResult run_benchmark(const BenchmarkRequest& request, Progress& progres
   return Benchmark(request, progress).run();
 }
 
-std::string reason_to_skip(const SortCase& sort_case) {
-  return sort_case.offset_bytes == 4 && sort_case.count >> 32 != 0
-             ? "needs OffsetT=I64, as the count takes more than 32 bits"
-             : "";
+std::string reason_to_skip(const SortCase& sort_case, Backend backend) {
+  if (sort_case.offset_bytes == 4 && sort_case.count >> 32 != 0)
+    return "needs OffsetT=I64, as the count takes more than 32 bits";
+  if (backend == Backend::hip && Testbed::most_threads(sort_case) >> 32 != 0)
+    return "needs 2^32 threads or more to be made and checked, and HIP launches fewer";
+  return "";
+}
+
+std::vector<std::string> sources_for(std::span<const SortCase> cases, const DeviceInfo& device,
+                                     const std::function<std::vector<Policy>(Format)>& policies_for) {
+  std::set<std::string> distinct;
+  const auto add = [&](const std::vector<std::string>& sources) { distinct.insert(sources.begin(), sources.end()); };
+  for (const SortCase& sort_case : cases) {
+    add(Testbed::sources(sort_case, device));
+    for (const Policy& policy : policies_for(sort_case.format))
+      add(kernel_sources(sort_case.format, policy, device, sort_case.count));
+  }
+  return {distinct.begin(), distinct.end()};
 }
 
 Seconds expected_time(const SortCase& sort_case, const DeviceInfo& device) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -46,8 +47,12 @@ struct BenchmarkResult {
 /// Checks and times each case, cold, with our sort and its peer in turn.
 BenchmarkResult run_benchmark(const BenchmarkRequest& request, Progress& progress);
 
-/// Why no sort can run the case, whatever the machine; empty if one can.
-std::string reason_to_skip(const SortCase& sort_case);
+/// Why the case cannot run on this back end, however much memory there is; empty if it can.
+std::string reason_to_skip(const SortCase& sort_case, Backend backend);
+
+/// Without repeats, the kernels that make and check the cases, and those that sort them under each of the policies.
+std::vector<std::string> sources_for(std::span<const SortCase> cases, const DeviceInfo& device,
+                                     const std::function<std::vector<Policy>(Format)>& policies_for);
 
 /// A rough figure, for the estimate of the time left.
 Seconds expected_time(const SortCase& sort_case, const DeviceInfo& device);

@@ -16,6 +16,12 @@ namespace {
 
 constexpr const char* testbed_source = "#include \"kernels/sort/testbed.cuh\"\n";
 constexpr std::uint8_t spoilt_byte = 0xA5;
+constexpr unsigned testbed_block_threads = 256;
+
+/// A thread fills at most 8 bytes.
+std::size_t value_pieces(const SortCase& sort_case) {
+  return sort_case.count * divide_rounding_up(sort_case.format.value_bytes, 8);
+}
 
 Format witness_format(Format format) { return {format.key, sizeof(kernels::u32), format.order}; }
 
@@ -59,6 +65,10 @@ std::vector<std::string> Testbed::sources(const SortCase& sort_case, const Devic
   return sources;
 }
 
+std::size_t Testbed::most_threads(const SortCase& sort_case) {
+  return round_up(std::max(sort_case.count, value_pieces(sort_case)), testbed_block_threads);
+}
+
 void Testbed::load(const SortCase& sort_case, std::span<const Sorter* const> sorters) {
   case_ = sort_case;
   const auto witness_sorter = make_sorter(device_, witness_format(case_.format));
@@ -76,11 +86,10 @@ void Testbed::load(const SortCase& sort_case, std::span<const Sorter* const> sor
                                         format_bytes(device_.free_memory_bytes())));
   }
   make_keys(*arranger);
-  const int value_bytes = case_.format.value_bytes;
   fill({.array = checked_.input.values,
-        .count = case_.count * divide_rounding_up(value_bytes, 8),
+        .count = value_pieces(case_),
         .seed = 2,
-        .item_bytes = std::min(value_bytes, 8),
+        .item_bytes = std::min(case_.format.value_bytes, 8),
         .anded_draws = 1});
   make_witness(*witness_sorter);
 }
@@ -109,11 +118,10 @@ std::size_t Testbed::lay_out(void* memory, std::size_t scratch_bytes) {
 
 template <class Arguments>
 void Testbed::launch(const char* entry, const Arguments& arguments) {
-  constexpr unsigned threads = 256;
   if (arguments.count == 0) return;
   Gpu& gpu = *as_gpu(device_);
-  const LaunchShape shape{.blocks = static_cast<unsigned>(divide_rounding_up(arguments.count, threads)),
-                          .threads = threads};
+  const LaunchShape shape{.blocks = static_cast<unsigned>(divide_rounding_up(arguments.count, testbed_block_threads)),
+                          .threads = testbed_block_threads};
   gpu.kernels().load(testbed_source, entry).launch(shape, arguments, gpu.stream());
 }
 

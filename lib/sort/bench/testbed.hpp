@@ -22,6 +22,9 @@ class Testbed {
   /// The kernels that load() and check() will need.
   static std::vector<std::string> sources(const SortCase& sort_case, const DeviceInfo& device);
 
+  /// Of the largest launch that load() and check() make on a GPU.
+  static std::size_t most_threads(const SortCase& sort_case);
+
   /// Makes the input, with scratch memory for any of `sorters`. Throws OutOfDeviceMemory, saying how much it needs.
   void load(const SortCase& sort_case, std::span<const Sorter* const> sorters);
 

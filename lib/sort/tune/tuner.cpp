@@ -16,9 +16,8 @@
 #include "results/compare/compare.hpp"
 #include "search/supervisor.hpp"
 #include "sort/bench/axes.hpp"
+#include "sort/bench/benchmark.hpp"
 #include "sort/bench/report.hpp"
-#include "sort/bench/testbed.hpp"
-#include "sort/gpu/plan.hpp"
 #include "sort/tune/trial.hpp"
 #include "stats/summary.hpp"
 
@@ -35,7 +34,7 @@ std::vector<SubjectWorkloads> group_by_subject(const TuneRequest& request) {
   std::vector<SubjectWorkloads> groups;
   for (SortCase workload : request.cases) {
     if (request.target == Target::ours) workload.offset_bytes = workload.count >> 32 == 0 ? 4 : 8;
-    if (const std::string reason = reason_to_skip(workload); !reason.empty()) {
+    if (const std::string reason = reason_to_skip(workload, request.device.id.backend); !reason.empty()) {
       throw InputError(
           fmt::format("cannot tune for {}: it {}", results::to_string(identifying_axes(workload)), reason));
     }
@@ -104,16 +103,13 @@ class SubjectTuner {
   }
 
   void compile(std::span<const Variant> variants) {
-    std::set<std::string> distinct;
-    for (const SortCase& workload : workloads_) {
-      for (std::string& source : Testbed::sources(workload, request_.device)) distinct.insert(std::move(source));
-      for (const Variant& variant : cub_ ? std::span<const Variant>() : variants) {
-        for (std::string& source : kernel_sources(subject_.format, policy_of(variant), request_.device, workload.count))
-          distinct.insert(std::move(source));
-        batches_[variant];
-      }
+    std::vector<Policy> policies;
+    for (const Variant& variant : cub_ ? std::span<const Variant>() : variants) {
+      policies.push_back(policy_of(variant));
+      batches_[variant];
     }
-    std::vector<std::string> sources(distinct.begin(), distinct.end());
+    std::vector<std::string> sources =
+        sources_for(workloads_, request_.device, [&](Format /*format*/) { return policies; });
     if (!cub_) return precompile(sources, request_.device.architecture);
     const BackgroundCompiler testbeds(
         1, [&](std::size_t /*job*/) { return sources; }, request_.device.architecture);
