@@ -74,33 +74,34 @@ std::map<Setting, double> scores_of(const Field& field, const Setting& reference
 /// A point's usable settings, the fastest first.
 using Standings = std::map<Point, std::multimap<double, Setting>>;
 
-/// Each point's best of the settings that agree with `family` in what no rule can express, and the mean logarithm of
-/// their times. Nothing if a point has none.
-std::optional<std::pair<double, Picks>> best_of_family(const Standings& standings, const Setting& family) {
-  double score = 0;
-  Picks picks;
+/// Settings that agree in what no rule can express.
+struct Family {
+  Picks best;        ///< At each point where it has a setting.
+  double score = 0;  ///< The mean logarithm of their times.
+};
+
+std::map<Setting, Family> families_of(const Standings& standings) {
+  std::map<Setting, Family> families;
   for (const auto& [point, ranking] : standings) {
-    const auto kin = std::ranges::find(ranking, family, [](const auto& entry) { return beyond_rules(entry.second); });
-    if (kin == ranking.end()) return std::nullopt;
-    score += std::log(kin->first) / static_cast<double>(standings.size());
-    picks[point] = kin->second;
+    for (const auto& [us, setting] : ranking) {
+      Family& family = families[beyond_rules(setting)];
+      if (family.best.try_emplace(point, setting).second)
+        family.score += std::log(us) / static_cast<double>(standings.size());
+    }
   }
-  return std::pair(score, picks);
+  return families;
 }
 
 /// Those of the best single setting's family, unless another does clearly better, since that costs another start.
 Picks picks_for_rules(const Standings& standings, const Picks& overall) {
   constexpr double head_start = 0.02;
   const Setting own = beyond_rules(overall.begin()->second);
-  std::set<Setting> families;
-  for (const auto& [us, setting] : standings.begin()->second) families.insert(beyond_rules(setting));
-  std::pair<double, Picks> best(INFINITY, overall);
-  for (const Setting& family : families) {
-    auto candidate = best_of_family(standings, family);
-    if (candidate && family == own) candidate->first -= head_start;
-    if (candidate && candidate->first < best.first) best = *std::move(candidate);
+  Family chosen{overall, INFINITY};
+  for (auto& [shared, family] : families_of(standings)) {
+    if (shared == own) family.score -= head_start;
+    if (family.best.size() == standings.size() && family.score < chosen.score) chosen = std::move(family);
   }
-  return best.second;
+  return chosen.best;
 }
 
 std::optional<Nominees> nominate(const Study& study, const Field& field) {
