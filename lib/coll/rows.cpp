@@ -116,7 +116,6 @@ std::string_view Verdict::name() const {
 }
 
 std::vector<Verdict> judge(const Study& study, std::span<const Contrast> contrasts) {
-  constexpr double widest_shown = 9.99;
   const std::map<Point, double> variations = variation_between_processes(study);
   std::vector<stats::Difference> differences;
   for (const auto& [baseline, other] : contrasts) {
@@ -129,12 +128,12 @@ std::vector<Verdict> judge(const Study& study, std::span<const Contrast> contras
   std::vector<Verdict> verdicts;
   for (std::size_t i = 0; i < contrasts.size(); ++i) {
     const double ratio = *contrasts[i].other->median_us() / *contrasts[i].baseline->median_us();
-    const double margin = contrasts[i].other == contrasts[i].baseline ? 0 : margins.margin(differences[i]);
-    // The change that is shown is that of the pooled medians, so it must clear the margin too.
-    const double least = ratio < 1 ? -std::max(std::log(ratio), differences[i].change)
-                                   : std::min(std::log(ratio), differences[i].change);
-    const double shown = ratio < 1 ? -std::expm1(-margin) : std::min(std::expm1(margin), widest_shown);
-    verdicts.push_back({ratio - 1, shown, least > margin});
+    // The change that is shown is that of the pooled medians. The mean over the processes must clear the margin too,
+    // so whatever it falls short of the shown change is noise as well.
+    const double size = std::abs(std::log(ratio));
+    const double shortfall = std::max(0.0, size - (ratio < 1 ? -differences[i].change : differences[i].change));
+    const double margin = contrasts[i].other == contrasts[i].baseline ? 0 : margins.margin(differences[i]) + shortfall;
+    verdicts.push_back({ratio - 1, ratio < 1 ? -std::expm1(-margin) : std::expm1(margin), size > margin});
   }
   return verdicts;
 }

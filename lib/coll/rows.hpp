@@ -40,7 +40,7 @@ struct Contrast {
 
 struct Verdict {
   double change = 0;  ///< Of the median time: positive is slower.
-  double margin = 0;  ///< How much of a change the noise between processes could explain.
+  double margin = 0;  ///< How much of a change the noise between processes could explain. A real one is larger.
   bool is_real = false;
 
   /// "faster", "slower" or "noise"; empty for a row against itself.

@@ -137,7 +137,8 @@ std::string display(double number, Style style, int decimals) {
     case Style::bytes:
       return format_bytes(static_cast<std::uint64_t>(std::clamp(number, 0.0, 0x1p63)));
     case Style::percent:
-      return format_percent(number, decimals);
+      // The noise of a wild timing can have dozens of digits.
+      return number >= 1e4 ? ">999999%" : format_percent(number, decimals);
     case Style::change:
       return format_change(number, decimals);
     case Style::ratio:

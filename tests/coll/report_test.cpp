@@ -1,7 +1,10 @@
+#include "coll/report/report.hpp"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <random>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -137,6 +140,41 @@ TEST_CASE("logs of nccl-tests are told apart by what NCCL logged, or else by the
   CHECK(csv_cells(told.out, {"threads", "us"}) == std::vector<std::string>{"128 10"});
 }
 
+TEST_CASE("a change is called real just where it exceeds the noise that is shown beside it") {
+  std::mt19937 random(1);
+  std::set<std::string_view> names;
+  for (int turn = 0; turn < 300; ++turn) {
+    // Now and then a process is wild, as on a busy machine.
+    std::lognormal_distribution<double> jitter(0, turn % 2 == 0 ? 0.02 : 1.0);
+    const double ratio = std::lognormal_distribution<double>(0, turn % 4 == 0 ? 0.1 : 4.0)(random);
+    coll::Study study;
+    for (int pair = 0; pair < 3; ++pair) {
+      observe(study, "layer", {}, 4096, 100 * jitter(random));
+      observe(study, "layer", {{"channels", "2"}}, 4096, 100 * ratio * jitter(random));
+    }
+    const std::vector<coll::Row> rows = rows_of(study);
+    const coll::Verdict verdict = judge(study, std::array{coll::Contrast{&rows.front(), &rows.back()}}).front();
+    CAPTURE(turn, verdict.change, verdict.margin);
+    REQUIRE(verdict.is_real == (std::abs(verdict.change) > verdict.margin));
+    names.insert(verdict.name());
+  }
+  CHECK(names.size() == 3);
+  CHECK(results::display(3e39, results::Style::percent, 1) == ">999999%");
+}
+
+TEST_CASE("a plot's legend starts with the reference, and goes on by value") {
+  coll::Study study{.reference = {{"channels", "8"}}};
+  for (const char* channels : {"16", "2", "8", "4"}) observe(study, "layer", {{"channels", channels}}, 4096, 100);
+  results::Page page("");
+  add_plots(page, study);
+  const std::string html = page.html();
+  std::vector<std::size_t> places;
+  for (const char* name : {"reference", "channels=2", "channels=4", "channels=16"})
+    places.push_back(html.find(fmt::format("</i>{}</span>", name)));
+  CHECK(std::ranges::is_sorted(places));
+  CHECK(places.back() != std::string::npos);
+}
+
 TEST_CASE("a nominee is recommended only if the fresh run confirms it") {
   const coll::Setting tree = {{"algorithm", "Tree"}, {"channels", "2"}};
   const bool holds_up = GENERATE(false, true);
@@ -179,6 +217,18 @@ TEST_CASE("rules rest on the process-wide knobs that suit them, which the single
   CHECK(advice.exports == coll::Setting{{"threads", "256"}});
   CHECK(advice.rules.at(0).setting == coll::Setting{{"channels", "1"}});
   CHECK(advice.rules.at(1).setting.empty());
+}
+
+TEST_CASE("rules never rest on process-wide knobs that were not measured at every size") {
+  coll::Study study;
+  for (const std::uint64_t bytes : {1 << 10, 1 << 20}) {
+    observe(study, "layer", {}, bytes, 1000);
+    observe(study, "layer", {{"channels", "2"}}, bytes, 200);
+  }
+  observe(study, "layer", {{"threads", "256"}}, 1 << 10, 100);
+  const coll::Advice advice = *advise(study);
+  REQUIRE(advice.rules.size() == 2);
+  for (const coll::Rule& rule : advice.rules) CHECK(rule.setting == coll::Setting{{"channels", "2"}});
 }
 
 TEST_CASE("the tuner's rules leave no call with one channel by accident") {

@@ -5,9 +5,33 @@
 #include "coll/report/report.hpp"
 
 namespace gpuperf::coll {
+namespace {
+
+/// One plot's lines, in the order of their first rows, which is that of the settings.
+class PlotLines {
+ public:
+  /// The reference goes first, which gives it the same colour in every plot.
+  void add(const std::string& name, bool is_reference, results::LinePlot::Point point) {
+    const std::size_t place = places_.try_emplace(name, is_reference ? 0 : places_.size() + 1).first->second;
+    lines_[place].name = name;
+    lines_[place].points.push_back(std::move(point));
+  }
+
+  std::vector<results::LinePlot::Series> take() && {
+    std::vector<results::LinePlot::Series> all;
+    for (auto& [place, line] : lines_) all.push_back(std::move(line));
+    return all;
+  }
+
+ private:
+  std::map<std::string, std::size_t> places_;
+  std::map<std::size_t, results::LinePlot::Series> lines_;
+};
+
+}  // namespace
 
 void add_plots(results::Page& page, const Study& study) {
-  std::map<std::string, std::map<std::string, results::LinePlot::Series>> series_of_plot;
+  std::map<std::string, PlotLines> lines_of_plot;
   const std::vector<Row> rows = rows_of(study);
   const bool has_busbw = std::ranges::all_of(rows, [](const Row& row) { return bus_bandwidth(row.point, 1) > 0; });
   for (const Row& row : rows) {
@@ -19,18 +43,16 @@ void add_plots(results::Page& page, const Study& study) {
     }
     const std::string name = moved.empty() && !row.setting.empty() ? "reference" : describe(moved);
     const double us = *row.median_us();
-    auto& series = series_of_plot[fmt::format("{}: {}", describe_operation(row.point), row.sweep)][name];
-    series.name = name;
-    series.points.push_back({static_cast<double>(row.point.bytes),
-                             has_busbw ? *bus_bandwidth(row.point, us) : algorithm_bandwidth(row.point, us),
-                             fmt::format("{}: {}", name, format_microseconds(us))});
+    const double bandwidth = has_busbw ? *bus_bandwidth(row.point, us) : algorithm_bandwidth(row.point, us);
+    lines_of_plot[fmt::format("{}: {}", describe_operation(row.point), row.sweep)].add(
+        name, moved.empty(),
+        {static_cast<double>(row.point.bytes), bandwidth, fmt::format("{}: {}", name, format_microseconds(us))});
   }
-  for (auto& [title, all_series] : series_of_plot) {
-    results::LinePlot plot{title,
-                           {"size", results::Style::bytes, true},
-                           {has_busbw ? "bus bandwidth (GB/s)" : "algorithm bandwidth (GB/s)"}};
-    for (auto& [name, series] : all_series) plot.series.push_back(std::move(series));
-    page.add_plot(plot);
+  for (auto& [title, lines] : lines_of_plot) {
+    page.add_plot(results::LinePlot{title,
+                                    {"size", results::Style::bytes, true},
+                                    {has_busbw ? "bus bandwidth (GB/s)" : "algorithm bandwidth (GB/s)"},
+                                    std::move(lines).take()});
   }
 }
 
