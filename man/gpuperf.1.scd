@@ -44,7 +44,8 @@ Wherever they make sense, these mean the same in every subcommand.
 	A built-in preset or a TOML file. Flags override it. See *gpuperf-presets*(5).
 
 *--device* *cpu*|*cuda*[:_N_]|*hip*[:_N_]
-	The default is the first GPU, else the CPU.
+	The default is the first GPU, else the CPU. It looks for AMD's only if
+	_/dev/kfd_, _/dev/dxg_ or _/dev/dri_ exists.
 
 *--format* *table*|*markdown*|*csv*|*json*
 	What standard output carries. Progress and warnings go to standard error. CSV

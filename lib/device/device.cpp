@@ -1,6 +1,7 @@
 #include "device/device.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +14,19 @@ namespace gpuperf {
 namespace {
 
 constexpr std::array<std::string_view, 3> backend_names = {"cpu", "cuda", "hip"};
+
+/// Loading HIP takes ten times as long as a small command. It reaches a GPU through AMD's compute driver, through
+/// WSL's, or through a render node.
+bool has_amd_device_node() {
+  return std::ranges::any_of(std::array{"/dev/kfd", "/dev/dxg", "/dev/dri"},
+                             [](const char* node) { return access(node, F_OK) == 0; });
+}
+
+DeviceInfo first_device() {
+  std::vector<DeviceInfo> gpus = list_gpus(Backend::cuda);
+  if (gpus.empty() && has_amd_device_node()) gpus = list_gpus(Backend::hip);
+  return gpus.empty() ? describe_cpu() : gpus.front();
+}
 
 }  // namespace
 
@@ -44,7 +58,7 @@ std::vector<DeviceInfo> list_devices() {
 }
 
 DeviceInfo find_device(std::optional<DeviceId> id) {
-  if (!id) return list_devices().front();
+  if (!id) return first_device();
   if (id->backend == Backend::cpu) return describe_cpu();
   const auto gpus = list_gpus(id->backend);
   if (static_cast<std::size_t>(id->index) >= gpus.size()) {
