@@ -14,50 +14,64 @@
 namespace gpuperf {
 namespace {
 
+enum class JobState : int { none, offered, taken };  // as wide as a futex
+
 /// Waking a sleeping thread takes longer than a small job, so waiters poll for a moment first.
-void wait_until_set_to(const std::atomic<bool>& flag, bool wanted) {
+void wait_while(const std::atomic<JobState>& state, JobState unwanted) {
   constexpr std::chrono::microseconds polling_time{200};
   const auto deadline = std::chrono::steady_clock::now() + polling_time;
-  while (flag != wanted && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
-  flag.wait(!wanted);
+  while (state == unwanted && std::chrono::steady_clock::now() < deadline) std::this_thread::yield();
+  state.wait(unwanted);
 }
 
 class PoolThread {
  public:
-  ~PoolThread() { start(nullptr); }
+  ~PoolThread() { offer(nullptr); }
 
-  void start(const std::function<void()>* job) {
+  void offer(const std::function<void()>* job) {
     job_ = job;
-    set_busy(true);
+    announce(JobState::offered);
   }
-  void wait() const { wait_until_set_to(busy_, false); }
+  /// On a busy machine the thread may not run for milliseconds, so a job that it has not begun is taken back.
+  void withdraw_or_wait() {
+    if (!answer_offer(JobState::none)) wait_while(state_, JobState::taken);
+  }
 
  private:
-  void set_busy(bool busy) {
-    busy_ = busy;
-    busy_.notify_all();
+  void announce(JobState state) {
+    state_ = state;
+    state_.notify_all();
+  }
+  /// False if the other side was first.
+  bool answer_offer(JobState answer) {
+    JobState expected = JobState::offered;
+    return state_.compare_exchange_strong(expected, answer);
   }
   void serve() {
-    for (wait_until_set_to(busy_, true); job_; wait_until_set_to(busy_, true)) {
+    while (true) {
+      wait_while(state_, JobState::none);
+      if (!answer_offer(JobState::taken)) continue;
+      if (!job_) return;
       (*job_)();
-      set_busy(false);
+      announce(JobState::none);
     }
   }
 
   const std::function<void()>* job_ = nullptr;
-  std::atomic<bool> busy_ = false;
+  std::atomic<JobState> state_ = JobState::none;
   std::jthread thread_{[this] { serve(); }};
 };
 
-/// Runs `job`, which must not throw, on the caller's thread and on up to `helper_count` more.
+/// Runs `job`, which must not throw, on the caller's thread and on up to `helper_count` more. The caller's call must
+/// leave nothing for one that has yet to begin.
 void run_on_pool(std::size_t helper_count, const std::function<void()>& job) {
   static std::vector<std::unique_ptr<PoolThread>> pool;
   static std::atomic_flag in_use;
   if (helper_count == 0 || in_use.test_and_set()) return job();
   while (pool.size() < helper_count) pool.push_back(std::make_unique<PoolThread>());
-  for (std::size_t i = 0; i < helper_count; ++i) pool[i]->start(&job);
+  for (std::size_t i = 0; i < helper_count; ++i) pool[i]->offer(&job);
   job();
-  for (std::size_t i = 0; i < helper_count; ++i) pool[i]->wait();
+  for (std::size_t i = 0; i < helper_count; ++i) pool[i]->withdraw_or_wait();
   in_use.clear();
 }
 
