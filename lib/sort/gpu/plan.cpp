@@ -4,7 +4,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
+#include <utility>
 
 #include "base/integers.hpp"
 
@@ -107,7 +107,7 @@ class Planner {
   /// The most items for each thread, up to `items`, that leave a block within the device's shared memory.
   template <class BytesOf>
   int rows_that_fit(int items, const BytesOf& bytes_of) const {
-    while (items > 0 && static_cast<std::size_t>(bytes_of(items)) > device_.shared_bytes_per_block) --items;
+    while (items > 0 && bytes_of(items) > most_shared_bytes(device_)) --items;
     return items;
   }
 
@@ -136,7 +136,7 @@ class Planner {
     constexpr std::size_t most_cluster_blocks = 8;
     const Residence shares = residence();
     const int threads = shares.threads;
-    if (shares.rows > most_rows) return false;
+    if (std::cmp_greater(shares.rows, std::min(most_rows, most_unspilled_items(device_)))) return false;
     // Buckets that large take longer than the three passes that they would save.
     const bool has_buckets = policy_.bucket_items > 0 && (key_bytes(format_) == 8 || shares.rows <= most_rows / 2);
     const auto bucket_bytes = [&](int items) { return bucket_shared_bytes({threads, items}, format_); };

@@ -34,6 +34,12 @@ std::string policy_problem(const Policy& policy, Format format, const DeviceInfo
 
 bool is_valid_shape(radix::TileShape shape);
 
+/// The shared memory that a launch may ask for: the device's, less what the kernels hold statically.
+int most_shared_bytes(const DeviceInfo& device);
+
+/// The most items for each thread that the device's compiler keeps in registers.
+int most_unspilled_items(const DeviceInfo& device);
+
 /// Of shared memory, for a block.
 int pass_shared_bytes(radix::TileShape shape, Format format);
 int bucket_shared_bytes(radix::TileShape shape, Format format);
