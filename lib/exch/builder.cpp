@@ -123,10 +123,27 @@ void Builder::line_up(Strategy strategy) {
   if (strategy != Strategy::listed) std::ranges::sort(line_);
 }
 
+/// A sorted line jumps about in memory, which a large phase does not keep in the cache. Each link from an entry to its
+/// landings is asked for a few turns before the next one is. GCC may drop a call that only prefetches, so it is
+/// inlined.
+[[gnu::always_inline]] inline void Builder::prefetch_after(std::size_t turn) const {
+  constexpr std::size_t turns_per_link = 3;
+  if (turn + 4 * turns_per_link >= line_.size()) return;
+  const auto coming = [&](std::size_t links) { return bundle_in(line_[turn + links * turns_per_link]); };
+  __builtin_prefetch(&waiting_for_[coming(4)]);
+  __builtin_prefetch(&bundles_[coming(4)]);
+  __builtin_prefetch(bundles_[coming(3)].jobs.data());
+  const Job& job = problem_.jobs[bundles_[coming(2)].jobs.front()];
+  __builtin_prefetch(&job);
+  __builtin_prefetch(&job.paired);  // it may lie across two lines
+  __builtin_prefetch(problem_.landings_of(problem_.jobs[bundles_[coming(1)].jobs.front()]).data());
+}
+
 Cycle Builder::place_in_order(Cycle limit) {
   Cycle horizon = 0;
-  for (const std::uint64_t entry : line_) {
-    release(bundle_in(entry));
+  for (std::size_t turn = 0; turn < line_.size(); ++turn) {
+    prefetch_after(turn);
+    release(bundle_in(line_[turn]));
     while (!ready_.empty()) {
       const Bundle& bundle = bundles_[ready_.back()];
       ready_.pop_back();

@@ -55,6 +55,7 @@ class Builder {
   Cycle place(JobId id, Cycle first_fit);
   Cycle place_bundle(const Bundle& bundle);
   void line_up(Strategy strategy);
+  void prefetch_after(std::size_t turn) const;
   Cycle place_in_order(Cycle limit);
   std::uint64_t dispatch_entry(BundleId bundle);
   Cycle dispatch(Cycle limit);

@@ -46,13 +46,23 @@ class Lane {
     return {first, std::ranges::lower_bound(first, end(), to, {}, &Slot::begin)};
   }
 
-  /// The first cycle at or after `from` with `length` free cycles behind it.
-  Cycle first_gap(Cycle from, Cycle length) const {
-    for (const Slot* slot = first_ending_after(from); slot != end_ && slot->begin < from + length; ++slot) {
-      from = slot->end;
+  /// Finds gaps at ever later cycles, and reads each slot once in all.
+  class GapFinder {
+   public:
+    GapFinder(const Lane& lane, Cycle from) : next_(lane.first_ending_after(from)), end_(lane.end()) {}
+
+    /// The first cycle at or after `from` with `length` free cycles behind it.
+    Cycle first_gap(Cycle from, Cycle length) {
+      for (; next_ != end_ && next_->begin < from + length; ++next_) from = std::max(from, next_->end);
+      return from;
     }
-    return from;
-  }
+
+   private:
+    const Slot* next_;
+    const Slot* end_;
+  };
+
+  Cycle first_gap(Cycle from, Cycle length) const { return GapFinder(*this, from).first_gap(from, length); }
 
   void insert(const Slot& slot) {
     Slot* place = end_++;

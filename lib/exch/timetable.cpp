@@ -66,12 +66,18 @@ void Timetable::clear(std::span<const JobId> jobs, std::span<const std::uint16_t
 Cycle Timetable::first_fit(JobId id, Cycle from) const {
   const Job& job = problem_.jobs[id];
   for (const auto& [earlier, lag] : problem_.predecessors_of(id)) from = std::max(from, starts_[earlier] + lag);
+  // Most jobs have only these two lanes, and a search goes to and fro between them many times.
+  const std::span<const Landing> landings = problem_.landings_of(job);
+  const Cycle delay = landings.front().write_delay;
+  Lane::GapFinder outgoing(sends(job.source), from);
+  Lane::GapFinder incoming(receives(landings.front().tile), from + delay);
   for (;;) {
     // Lanes rule out most starts and are quickest to ask, so they go first, in turn, until they agree.
-    from = sends(job.source).first_gap(from, job.items);
+    from = outgoing.first_gap(from, job.items);
     const Cycle start = from;
     if (job.paired) from = sends(partner_of(job.source)).first_gap(from, job.items);
-    for (const Landing& landing : problem_.landings_of(job)) {
+    from = incoming.first_gap(from + delay, job.items) - delay;
+    for (const Landing& landing : landings.subspan(1)) {
       from = receives(landing.tile).first_gap(from + landing.write_delay, job.items) - landing.write_delay;
     }
     if (from != start) continue;
