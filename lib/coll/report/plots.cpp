@@ -19,6 +19,7 @@ class PlotLines {
 
   std::vector<results::LinePlot::Series> take() && {
     std::vector<results::LinePlot::Series> all;
+    all.reserve(lines_.size());
     for (auto& [place, line] : lines_) all.push_back(std::move(line));
     return all;
   }
