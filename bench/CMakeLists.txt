@@ -6,7 +6,7 @@ gpuperf_add_program(bench_scaling
 add_dependencies(bench_scaling gpuperf_command)
 gpuperf_add_program(bench_gemm gemm/main.cpp gemm/errors.cpp gemm/speed.cpp)
 add_dependencies(bench_gemm gpuperf_command)
-gpuperf_add_program(bench_gemm_select gemm_select.cpp)
+gpuperf_add_program(bench_gemm_select gemm_select/latency.cpp gemm_select/main.cpp gemm_select/quality.cpp)
 
 gpuperf_add_program(bench_sort sort.cpp)
 find_library(GPUPERF_VQSORT_LIBRARY hwy_contrib)

@@ -27,7 +27,11 @@ whose winner can no longer run its problem is passed over.
 	_PROBLEM_ is as for *--problem*. The first kernel is the winner, which took
 	_US_ microseconds. Each _RATIO_ is a kernel's time in thousandths of the
 	winner's, from the search's brief timings, so it can be a little under 1000.
-	A time of 0 was not measured.
+	A time of 0 was not measured. *gemm-tune* keeps up to 24 runners-up.
+
+*weights*
+	The network that corrects the cost model, in 4096ths, 32 to a string.
+	*gemm-tune* fits it when a run or a merge ends. A CPU's library has none.
 
 *shards*
 	Only in the output of *gemm-tune --shard*: for each, the *job*, its *index*

@@ -28,10 +28,9 @@ auto visit_gpu_kernel(const Kernel& kernel, const Visit& visit) {
       kernel);
 }
 
-/// Kernels number rows and k in an int, past the end too. Only whole powers of two stop short of overflowing it.
+/// Only whole powers of two stop short of overflowing an int.
 bool could_overflow(const Kernel& kernel, const Problem& problem) {
-  constexpr std::int64_t safely_below_limit = (std::int64_t{1} << 31) - (1 << 17);
-  if (std::max({problem.m, problem.n, problem.k}) < safely_below_limit) return false;
+  if (!nears_int_limit(problem)) return false;
   const auto* tiled = std::get_if<PortableKernel>(&kernel);
   return tiled == nullptr || !std::has_single_bit(static_cast<std::uint64_t>(tiled->thread_x) * tiled->lanes_x *
                                                   tiled->thread_y * tiled->lanes_y * tiled->depth);

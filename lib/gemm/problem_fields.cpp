@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "gemm/problem_rules.hpp"
@@ -12,14 +13,17 @@
 namespace gpuperf::gemm {
 namespace {
 
+using FieldViews = std::array<std::string_view, field_names.size()>;
+
 class FieldParser {
  public:
-  explicit FieldParser(const ProblemFields& fields) : fields_(fields) {}
+  explicit FieldParser(const FieldViews& fields) : fields_(fields) {}
 
+  std::string_view text(Field field) const { return fields_[static_cast<std::size_t>(field)]; }
   std::size_t choice(Field field, std::span<const std::string_view> words) const {
-    if (const auto position = find_ignoring_case(words, fields_[field])) return *position;
+    if (const auto position = find_ignoring_case(words, text(field))) return *position;
     throw InputError(
-        fmt::format("unknown {} '{:.60}'; {}", name(field), fields_[field], suggest_name(fields_[field], words)));
+        fmt::format("unknown {} '{:.60}'; {}", name(field), text(field), suggest_name(text(field), words)));
   }
   std::optional<std::int64_t> integer(Field field) const {
     return parse(field, parse_number<std::int64_t>, "a whole number in range");
@@ -38,12 +42,12 @@ class FieldParser {
   template <class Value>
   std::optional<Value> parse(Field field, std::optional<Value> (*parser)(std::string_view),
                              std::string_view wanted) const {
-    if (fields_[field].empty()) return std::nullopt;
-    if (const auto value = parser(fields_[field])) return value;
-    throw InputError(fmt::format("{} is '{:.60}', which is not {}", name(field), fields_[field], wanted));
+    if (text(field).empty()) return std::nullopt;
+    if (const auto value = parser(text(field))) return value;
+    throw InputError(fmt::format("{} is '{:.60}', which is not {}", name(field), text(field), wanted));
   }
 
-  const ProblemFields& fields_;
+  const FieldViews& fields_;
 };
 
 /// No kernel gains from more than 16 bytes. A value that is no power of two is left for validation to refuse.
@@ -53,18 +57,7 @@ std::int32_t useful_alignment(std::int64_t bytes) {
   return static_cast<std::int32_t>(std::clamp(bytes, -max_dimension, max_dimension));
 }
 
-}  // namespace
-
-ProblemFields fields_of(const Problem& p) {
-  using fmt::to_string;
-  return {{std::string(name_of(p.type)), transposes_name(p), to_string(p.m), to_string(p.n), to_string(p.batch),
-           to_string(p.k), std::string(name_of(p.batching)), to_string(p.a.ld), to_string(p.b.ld), to_string(p.c.ld),
-           to_string(p.d.ld), to_string(p.a.stride), to_string(p.b.stride), to_string(p.c.stride),
-           to_string(p.d.stride), to_string(p.alpha), to_string(p.beta), to_string(p.alignment_bytes),
-           to_string(p.in_place)}};
-}
-
-Problem problem_from_fields(const ProblemFields& fields) {
+Problem problem_from_views(const FieldViews& fields) {
   constexpr std::array<std::string_view, 4> transposes_words = {"NN", "NT", "TN", "TT"};
   const FieldParser parser(fields);
   Problem problem;
@@ -76,7 +69,7 @@ Problem problem_from_fields(const ProblemFields& fields) {
   problem.n = parser.size(Field::n);
   problem.batch = parser.size(Field::batch);
   problem.k = parser.size(Field::k);
-  if (!fields[Field::batching].empty())
+  if (!parser.text(Field::batching).empty())
     problem.batching = static_cast<Batching>(parser.choice(Field::batching, batching_names));
   problem.alpha = parser.real(Field::alpha).value_or(problem.alpha);
   problem.beta = parser.real(Field::beta).value_or(problem.beta);
@@ -92,24 +85,49 @@ Problem problem_from_fields(const ProblemFields& fields) {
   return with_layouts(problem, layouts);
 }
 
+/// It allocates nothing, since a library has tens of thousands of these.
+FieldViews views_of_list(std::string_view text) {
+  const auto optional_names = std::span(field_names).subspan(required_field_count);
+  FieldViews views;
+  std::size_t count = 0;
+  for (const auto range : std::views::split(text, ',')) {
+    const std::string_view piece(range.begin(), range.end());
+    if (count < required_field_count) {
+      views[count++] = trimmed(piece);
+      continue;
+    }
+    const std::size_t equals = piece.find('=');
+    if (equals == std::string_view::npos)
+      throw InputError(fmt::format("'{}' follows K, where only NAME=VALUE may, as in beta=1", piece));
+    const std::string_view name = trimmed(piece.substr(0, equals));
+    const auto position = find_ignoring_case(optional_names, name);
+    if (!position) throw InputError(fmt::format("unknown field '{}'; {}", name, suggest_name(name, optional_names)));
+    views.at(required_field_count + *position) = trimmed(piece.substr(equals + 1));
+  }
+  if (count < required_field_count) throw InputError("expected TYPE,TRANS,M,N,BATCH,K, as in sgemm,NT,1024,512,1,256");
+  return views;
+}
+
+}  // namespace
+
+ProblemFields fields_of(const Problem& p) {
+  using fmt::to_string;
+  return {{std::string(name_of(p.type)), transposes_name(p), to_string(p.m), to_string(p.n), to_string(p.batch),
+           to_string(p.k), std::string(name_of(p.batching)), to_string(p.a.ld), to_string(p.b.ld), to_string(p.c.ld),
+           to_string(p.d.ld), to_string(p.a.stride), to_string(p.b.stride), to_string(p.c.stride),
+           to_string(p.d.stride), to_string(p.alpha), to_string(p.beta), to_string(p.alignment_bytes),
+           to_string(p.in_place)}};
+}
+
+Problem problem_from_fields(const ProblemFields& fields) {
+  FieldViews views;
+  std::ranges::copy(fields.texts, views.begin());
+  return problem_from_views(views);
+}
+
 Problem parse_problem(std::string_view text) {
   try {
-    const auto pieces = split(text, ',');
-    if (pieces.size() < required_field_count)
-      throw InputError("expected TYPE,TRANS,M,N,BATCH,K, as in sgemm,NT,1024,512,1,256");
-    ProblemFields fields;
-    std::transform(pieces.begin(), pieces.begin() + required_field_count, fields.texts.begin(), trimmed);
-    const auto optional_names = std::span(field_names).subspan(required_field_count);
-    for (const std::string_view piece : std::span(pieces).subspan(required_field_count)) {
-      const auto setting = split(piece, '=');
-      if (setting.size() != 2)
-        throw InputError(fmt::format("'{}' follows K, where only NAME=VALUE may, as in beta=1", piece));
-      const std::string_view name = trimmed(setting[0]);
-      const auto position = find_ignoring_case(optional_names, name);
-      if (!position) throw InputError(fmt::format("unknown field '{}'; {}", name, suggest_name(name, optional_names)));
-      fields.texts.at(required_field_count + *position) = trimmed(setting[1]);
-    }
-    return problem_from_fields(fields);
+    return problem_from_views(views_of_list(text));
   } catch (const InputError& error) {
     throw InputError(fmt::format("problem '{}': {}", text, error.what()));
   }

@@ -1,15 +1,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <random>
 #include <set>
 
 #include "base/files.hpp"
+#include "gemm/gpu/family_interface.hpp"
+#include "gemm/gpu/hopper_rules.hpp"
+#include "gemm/gpu/hopper_shape.hpp"
 #include "gemm/input/workload.hpp"
 #include "gemm/problem_fields.hpp"
 #include "gemm/problem_text.hpp"
 #include "gemm/random_problems.hpp"
 #include "gemm/select/cut.hpp"
 #include "gemm/select/library_file.hpp"
+#include "gemm/select/model_fit.hpp"
 #include "support/catch.hpp"
 #include "support/gpu.hpp"
 
@@ -124,10 +129,76 @@ TEST_CASE("the model learns from a library that contradicts the cost model") {
       table.add_timed(first_wins ? first : second, 1);
       table.add_timed(first_wins ? second : first, 1.1);
     }
-    const auto selector = selector_for({{"made", to_json(std::move(table).finish())}});
+    gemm::LibraryTable fitted = std::move(table).finish();
+    fitted.network = gemm::fit_network(fitted);
+    const auto selector = selector_for({{"made", to_json(fitted)}});
     const gemm::Problem problem = gemm::parse_problem("hgemm,NN,1408,1408,1,2000");
     CHECK(selector.ranker().rank(problem, std::array{first, second}).best()->kernel == (first_wins ? first : second));
   }
+}
+
+TEST_CASE("the network's gradient is the slope of its output") {
+  std::mt19937 random(1);
+  const auto network = std::make_unique<gemm::Network>();
+  for (float& weight : network->weights) weight = std::uniform_real_distribution(-0.3F, 0.3F)(random);
+  const std::vector<gemm::Input> inputs = {{0, 1}, {7, -0.5F}, {gemm::Network::input_count - 1, 2}};
+  const gemm::Network::Activity activity = network->evaluate({}, inputs);
+  CHECK(network->evaluate(network->begin_sums(std::span(inputs).first(2)), std::span(inputs).last(1)).output ==
+        activity.output);
+  const auto gradient = std::make_unique<gemm::Network>();
+  network->add_gradient(inputs, activity, 1, *gradient);
+  REQUIRE(std::ranges::count(gradient->weights, 0) < std::ssize(gradient->weights) - 100);
+  constexpr float nudge = 0.001F;
+  std::size_t departures = 0;
+  for (std::size_t i = 0; i < gemm::Network::weight_count; ++i) {
+    const float weight = std::exchange(network->weights[i], network->weights[i] + nudge);
+    const float slope = (network->evaluate({}, inputs).output - activity.output) / nudge;
+    departures += std::abs(slope - gradient->weights[i]) > 0.001F ? 1 : 0;
+    network->weights[i] = weight;
+  }
+  CHECK(departures < 5);  // a nudge can switch a unit on or off
+}
+
+TEST_CASE("a small Hopper library starts from the built-in network, and the largest library's network is used") {
+  gemm::LibraryFile file = gemm::parse_library(library_text({{"sgemm,NT,512,256,1,128", split_kernel}}).text, "a");
+  gemm::refit(file);
+  REQUIRE(file.network);
+  const auto built_in = gemm::built_in_table("sm_90").value().network;
+  CHECK(std::ranges::equal(file.network->weights, built_in->weights,
+                           [](float own, float theirs) { return std::abs(own - theirs) < 0.001F; }));
+
+  const ScratchDir folder;
+  gemm::write_library(folder.path() / "a", file);
+  const auto both = selector_for(gemm::read_libraries(std::vector<std::filesystem::path>{folder.path() / "a", "h100"}));
+  CHECK(both.libraries().table.network->weights == built_in->weights);
+
+  file.device.architecture = "sm_80";
+  gemm::refit(file);
+  CHECK_FALSE(file.network);
+}
+
+TEST_CASE("a kernel adapted to another problem stays within its ranges, and its own problem's stays as it is") {
+  const DeviceInfo gpu = described_h100();
+  RandomProblems problems(11, 3000);
+  std::size_t proposed = 0;
+  std::size_t unchanged = 0;
+  for (int i = 0; i < 60; ++i) {
+    const gemm::Problem own = problems.next();
+    const gemm::Problem other = problems.next();
+    for (const gemm::DirectKernel& kernel : gemm::propose_direct(own, gpu)) {
+      REQUIRE(gemm::is_in_range(gemm::adapted(kernel, other)));
+      ++proposed;
+      unchanged += gemm::adapted(kernel, own) == kernel ? 1 : 0;
+    }
+    if (gemm::obstacle_to_hopper(other, gpu)) continue;
+    for (const gemm::HopperKernel& kernel : gemm::propose_hopper(own, gpu)) {
+      REQUIRE(gemm::is_in_range(gemm::HopperRules(other, gpu, kernel.swap != 0).adapted(kernel)));
+      ++proposed;
+      unchanged += gemm::HopperRules(own, gpu, kernel.swap != 0).adapted(kernel) == kernel ? 1 : 0;
+    }
+  }
+  CHECK(proposed > 1000);
+  CHECK(unchanged > proposed * 9 / 10);
 }
 
 TEST_CASE("the nearest entry is found, and the batch count matters") {

@@ -27,12 +27,6 @@ double roofline_us(const Problem& problem, const DeviceInfo& gpu) {
                   memory_us(compulsory_bytes(problem), gpu));
 }
 
-double overlapped(std::initializer_list<double> durations) {
-  double sum = 0;
-  for (const double duration : durations) sum += duration * duration * duration * duration;
-  return std::sqrt(std::sqrt(sum));
-}
-
 double blocks_on_busiest(std::int64_t blocks, const DeviceInfo& gpu) {
   return real(divide_rounding_up(blocks, gpu.processor_count));
 }

@@ -3,6 +3,7 @@
 // What the families' cost models share. Their constants were fitted to an H100 and scale with a device's processor
 // count, clock and memory bandwidth.
 
+#include <cmath>
 #include <initializer_list>
 
 #include "device/device.hpp"
@@ -27,7 +28,12 @@ double compulsory_bytes(const Problem& problem);
 double roofline_us(const Problem& problem, const DeviceInfo& gpu);
 
 /// Activities that run side by side take a little longer than the longest, the more so the closer they are.
-double overlapped(std::initializer_list<double> durations);
+inline double overlapped(std::initializer_list<double> durations) {
+  double sum = 0;
+#pragma GCC unroll 4
+  for (const double duration : durations) sum += duration * duration * duration * duration;
+  return std::sqrt(std::sqrt(sum));
+}
 
 /// The blocks that the busiest processor gets.
 double blocks_on_busiest(std::int64_t blocks, const DeviceInfo& gpu);

@@ -68,37 +68,49 @@ int covering_power_of_two(std::int64_t count, int most) {
   return static_cast<int>(std::bit_ceil(static_cast<std::uint64_t>(std::clamp<std::int64_t>(count, 1, most))));
 }
 
-/// Completes `kernel`, whose thread tile is set, in each way of dealing a block's threads over x, y and k.
-void propose_lanes(DirectKernel kernel, const Orientation& oriented, std::vector<DirectKernel>& kernels) {
-  const std::int64_t loads_along_k = divide_rounding_up(oriented.problem.k, kernel.depth);
-  const int most_lanes_k = covering_power_of_two(loads_along_k, 256);
+/// What one load takes along k.
+int depth_for(const Orientation& oriented) {
+  if (oriented.x.k_major) return oriented.x.vector;
+  return oriented.y.k_major ? std::min(oriented.y.vector, 4) : 1;
+}
+
+int most_lanes_k(const Orientation& oriented) {
+  return covering_power_of_two(divide_rounding_up(oriented.problem.k, depth_for(oriented)), 256);
+}
+
+int most_thread_x(const Orientation& oriented) {
+  return covering_power_of_two(oriented.x.extent, std::max(16 / oriented.element_size, 4));
+}
+
+int least_thread_x(const Orientation& oriented) { return oriented.x.k_major ? 1 : std::max(oriented.x.vector / 2, 1); }
+
+/// The kernel with that thread tile and that many lanes along k. The other lanes cover x and y.
+DirectKernel completed(int thread_x, int most_y, int lanes_k, const Orientation& oriented) {
+  DirectKernel kernel{.swap = oriented.swapped ? 1 : 0,
+                      .thread_x = thread_x,
+                      .thread_y = static_cast<int>(std::clamp<std::int64_t>(oriented.y.extent, 1, most_y)),
+                      .lanes_k = lanes_k,
+                      .depth = depth_for(oriented)};
   kernel.lanes_y = covering_power_of_two(divide_rounding_up(oriented.y.extent, kernel.thread_y), 4);
-  for (kernel.lanes_k = most_lanes_k; kernel.lanes_k >= 1; kernel.lanes_k /= 2) {
-    if (kernel.lanes_k * 16 < most_lanes_k && kernel.lanes_k < 16) break;
-    kernel.threads = kernel.lanes_k * kernel.lanes_y >= 32 ? 256 : 128;
-    kernel.lanes_x = covering_power_of_two(divide_rounding_up(oriented.x.extent, kernel.thread_x),
-                                           std::max(kernel.threads / (kernel.lanes_k * kernel.lanes_y), 1));
-    if (oriented.problem.batch == 1)
-      kernel.threads = std::clamp(kernel.lanes_x * kernel.lanes_y * kernel.lanes_k, 64, 256);
-    const int affordable = std::max(64 / DirectShape(kernel, oriented.problem).load_registers, 1);
-    kernel.unroll = std::min(covering_power_of_two(divide_rounding_up(loads_along_k, kernel.lanes_k), 8),
-                             static_cast<int>(std::bit_floor(static_cast<unsigned>(affordable))));
-    kernels.push_back(kernel);
-  }
+  kernel.threads = kernel.lanes_k * kernel.lanes_y >= 32 ? 256 : 128;
+  kernel.lanes_x = covering_power_of_two(divide_rounding_up(oriented.x.extent, kernel.thread_x),
+                                         std::max(kernel.threads / (kernel.lanes_k * kernel.lanes_y), 1));
+  if (oriented.problem.batch == 1)
+    kernel.threads = std::clamp(kernel.lanes_x * kernel.lanes_y * kernel.lanes_k, 64, 256);
+  const int affordable = std::max(64 / DirectShape(kernel, oriented.problem).load_registers, 1);
+  kernel.unroll = std::min(covering_power_of_two(divide_rounding_up(oriented.problem.k, kernel.depth * lanes_k), 8),
+                           static_cast<int>(std::bit_floor(static_cast<unsigned>(affordable))));
+  return kernel;
 }
 
 void propose_thread_tiles(const Orientation& oriented, std::vector<DirectKernel>& kernels) {
-  const int widest = 16 / oriented.element_size;
-  const int y_depth = oriented.y.k_major ? std::min(oriented.y.vector, 4) : 1;
-  const int depth = oriented.x.k_major ? oriented.x.vector : y_depth;
-  for (const int thread_x : {1, 2, 4, 8}) {
-    if (thread_x > std::max(widest, 4) || thread_x >= 2 * oriented.x.extent) break;
-    if (!oriented.x.k_major && thread_x < oriented.x.vector / 2) continue;
+  const int most_lanes = most_lanes_k(oriented);
+  const int least_lanes = std::clamp(most_lanes / 16, 1, 16);
+  for (int thread_x = least_thread_x(oriented); thread_x <= most_thread_x(oriented); thread_x *= 2) {
     for (const int most_y : {1, 4, 8, 16}) {
       if (most_y == 1 && oriented.y.extent > 4) continue;
-      const auto thread_y = static_cast<int>(std::clamp<std::int64_t>(oriented.y.extent, 1, most_y));
-      propose_lanes({.swap = oriented.swapped ? 1 : 0, .thread_x = thread_x, .thread_y = thread_y, .depth = depth},
-                    oriented, kernels);
+      for (int lanes_k = most_lanes; lanes_k >= least_lanes; lanes_k /= 2)
+        kernels.push_back(completed(thread_x, most_y, lanes_k, oriented));
       if (most_y >= oriented.y.extent) break;
     }
   }
@@ -178,6 +190,14 @@ std::vector<DirectKernel> propose_direct(const Problem& problem, const DeviceInf
   propose_thread_tiles(Orientation(problem, false), kernels);
   if (problem.m < problem.n) propose_thread_tiles(Orientation(problem, true), kernels);
   return kernels;
+}
+
+DirectKernel adapted(const DirectKernel& kernel, const Problem& problem) {
+  const Orientation oriented(problem, kernel.swap != 0 && problem.m < problem.n);
+  return completed(
+      std::min(std::max(kernel.thread_x, least_thread_x(oriented)), most_thread_x(oriented)),
+      kernel.thread_y == 1 && oriented.y.extent <= 4 ? 1 : covering_power_of_two(std::max(kernel.thread_y, 4), 16),
+      std::min(kernel.lanes_k, most_lanes_k(oriented)), oriented);
 }
 
 std::vector<DirectKernel> variations(const DirectKernel& kernel, const Problem& /*problem*/,

@@ -25,6 +25,8 @@ Plan plan(const DirectKernel& kernel, const Problem& problem, const DeviceInfo& 
 double estimate_us(const DirectKernel& kernel, const Problem& problem, const DeviceInfo& gpu);
 std::vector<DirectKernel> propose_direct(const Problem& problem, const DeviceInfo& gpu);
 std::vector<DirectKernel> variations(const DirectKernel& kernel, const Problem& problem, const DeviceInfo& gpu);
+/// The most similar kernel of those that would be proposed, for one that was tuned on another problem.
+DirectKernel adapted(const DirectKernel& kernel, const Problem& problem);
 
 Obstacle obstacle(const MmaKernel& kernel, const Problem& problem, const DeviceInfo& gpu);
 Plan plan(const MmaKernel& kernel, const Problem& problem, const DeviceInfo& gpu);

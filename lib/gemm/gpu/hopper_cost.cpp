@@ -78,8 +78,8 @@ double usable_processors(int cluster_blocks, const DeviceInfo& gpu) {
 
 class HopperModel {
  public:
-  HopperModel(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu)
-      : kernel_(kernel), problem_(problem), gpu_(gpu), shape_(kernel, problem, gpu), oriented_(shape_.oriented) {}
+  HopperModel(const HopperKernel& kernel, const HopperShape& shape, const DeviceInfo& gpu)
+      : kernel_(kernel), problem_(shape.oriented.problem), gpu_(gpu), shape_(shape), oriented_(shape.oriented) {}
 
   double total_us() const {
     const double packed_bytes =
@@ -205,14 +205,18 @@ class HopperModel {
   const HopperKernel& kernel_;
   const Problem& problem_;
   const DeviceInfo& gpu_;
-  HopperShape shape_;
+  const HopperShape& shape_;
   const Orientation& oriented_;
 };
 
 }  // namespace
 
 double estimate_us(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
-  return HopperModel(kernel, problem, gpu).total_us();
+  return estimate_us(kernel, HopperShape(kernel, problem, gpu), gpu);
+}
+
+double estimate_us(const HopperKernel& kernel, const HopperShape& shape, const DeviceInfo& gpu) {
+  return HopperModel(kernel, shape, gpu).total_us();
 }
 
 }  // namespace gpuperf::gemm

@@ -51,8 +51,7 @@ Obstacle obstacle_in_feed(Feed feed, const OrientedOperand& operand, const kerne
 
 Obstacle obstacle_in_schedule(const HopperKernel& kernel, const HopperShape& shape) {
   const int multicast_blocks = kernel.cluster_x * kernel.cluster_y;
-  if ((kernel.loaders > 0) != (shape.feed_x == Feed::threads || shape.feed_y == Feed::threads))
-    return "loaders do not match the feeds";
+  if ((kernel.loaders > 0) != needs_loaders(kernel)) return "loaders do not match the feeds";
   if (kernel.splits > shape.steps) return "k is too short for that many splits";
   if ((kernel.splits > 1 ? 1 : 0) + (shape.streams_k ? 1 : 0) + kernel.teams > 2)
     return "split-K, stream-K and teams exclude each other";
@@ -174,18 +173,25 @@ int least_split_log2(std::int64_t k) {
 
 }  // namespace
 
-Obstacle obstacle(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
+Obstacle obstacle_to_hopper(const Problem& problem, const DeviceInfo& gpu) {
   if (gpu.compute_capability() != 90) return "needs a Hopper GPU";
   if (problem.type == Type::dgemm) return "takes 16-bit elements and f32 only";
   if (problem.m == 0 || problem.n == 0 || problem.batch == 0 || problem.k == 0) return "takes no empty problem";
   if (problem.type == Type::sgemm && problem.k < shortest_split_k) return "k is too short to split f32 accurately";
-  const HopperShape shape(kernel, problem, gpu);
-  for (const Obstacle& found :
-       {obstacle_in_tile(kernel, shape), obstacle_in_feed(shape.feed_x, shape.oriented.x, shape.x_bytes, shape),
-        obstacle_in_feed(shape.feed_y, shape.oriented.y, shape.y_bytes, shape), obstacle_in_schedule(kernel, shape)}) {
-    if (found) return found;
-  }
+  if (nears_int_limit(problem)) return "a size is too near 2^31";
   return std::nullopt;
+}
+
+Obstacle obstacle(const HopperKernel& kernel, const HopperShape& shape) {
+  if (const Obstacle found = obstacle_in_tile(kernel, shape)) return found;
+  if (const Obstacle found = obstacle_in_feed(shape.feed_x, shape.oriented.x, shape.x_bytes, shape)) return found;
+  if (const Obstacle found = obstacle_in_feed(shape.feed_y, shape.oriented.y, shape.y_bytes, shape)) return found;
+  return obstacle_in_schedule(kernel, shape);
+}
+
+Obstacle obstacle(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
+  if (const Obstacle found = obstacle_to_hopper(problem, gpu)) return found;
+  return obstacle(kernel, HopperShape(kernel, problem, gpu));
 }
 
 Plan plan(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {

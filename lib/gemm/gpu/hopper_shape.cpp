@@ -32,16 +32,15 @@ int slabs_for(const HopperKernel& kernel, kernels::Store store, std::int64_t ste
 
 }  // namespace
 
-HopperShape::HopperShape(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu)
-    : oriented(problem, kernel.swap != 0),
+HopperShape::HopperShape(const HopperKernel& kernel, const Orientation& in, const DeviceInfo& gpu)
+    : oriented(in),
       feed_x(static_cast<kernels::Feed>(kernel.feed_x)),
       feed_y(static_cast<kernels::Feed>(kernel.feed_y)),
       store(static_cast<kernels::Store>(kernel.store)),
-      splits_f32(problem.type == Type::sgemm),
+      splits_f32(in.problem.type == Type::sgemm),
       streams_k(kernel.streaming != 0),
       sums_separately(kernel.streaming == static_cast<int>(Streaming::separate_sum)),
       multipliers(kernel.groups * kernel.teams),
-
       threads(multipliers * kernels::group_threads +
               (kernel.loaders > 0 ? kernel.loaders * kernels::group_threads : driver_warps(kernel) * 32)),
       register_limit(registers_per_thread(threads / 32 * kernel.blocks_per_processor)),
@@ -51,7 +50,7 @@ HopperShape::HopperShape(const HopperKernel& kernel, const Problem& problem, con
       cluster_blocks(kernel.splits * kernel.cluster_x * kernel.cluster_y),
       tiles_x(divide_rounding_up(oriented.x.extent, kernel.tile_x)),
       tiles_y(divide_rounding_up(oriented.y.extent, kernel.tile_y)),
-      steps(divide_rounding_up(problem.k, kernels::step_depth)),
+      steps(divide_rounding_up(in.problem.k, kernels::step_depth)),
       cluster_tiles(oriented.tile_count(kernel.tile_x * kernel.cluster_x, kernel.tile_y * kernel.cluster_y)) {
   slabs = slabs_for(kernel, store, steps);
   drivers = std::min(drivers_for(stage_bytes()), driver_warps(kernel));

@@ -6,7 +6,9 @@ namespace gpuperf::gemm {
 
 /// What follows from a Hopper kernel's parameters, for one problem on one device.
 struct HopperShape {
-  HopperShape(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu);
+  HopperShape(const HopperKernel& kernel, const Orientation& in, const DeviceInfo& gpu);
+  HopperShape(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& gpu)
+      : HopperShape(kernel, Orientation(problem, kernel.swap != 0), gpu) {}
 
   Orientation oriented;
   kernels::Feed feed_x;
@@ -52,5 +54,17 @@ struct HopperShape {
  private:
   void plan_streaming(Streaming streaming);
 };
+
+inline bool needs_loaders(const HopperKernel& kernel) {
+  constexpr int threads = static_cast<int>(kernels::Feed::threads);
+  return kernel.feed_x == threads || kernel.feed_y == threads;
+}
+
+/// Why no Hopper kernel at all can run the problem. Without that there is no shape to work out.
+Obstacle obstacle_to_hopper(const Problem& problem, const DeviceInfo& gpu);
+
+// As in family_interface.hpp, for those who ask several things of one shape.
+Obstacle obstacle(const HopperKernel& kernel, const HopperShape& shape);
+double estimate_us(const HopperKernel& kernel, const HopperShape& shape, const DeviceInfo& gpu);
 
 }  // namespace gpuperf::gemm

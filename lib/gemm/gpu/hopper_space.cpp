@@ -1,10 +1,12 @@
 // Which Hopper kernels are worth considering for a problem.
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/integers.hpp"
 #include "gemm/gpu/costs.hpp"
 #include "gemm/gpu/family_interface.hpp"
+#include "gemm/gpu/hopper_rules.hpp"
 #include "gemm/gpu/hopper_shape.hpp"
 
 namespace gpuperf::gemm {
@@ -16,10 +18,7 @@ using kernels::Store;
 class HopperProposer {
  public:
   HopperProposer(const Problem& problem, const DeviceInfo& gpu, bool swap, std::vector<HopperKernel>& kernels)
-      : oriented_(problem, swap),
-        gpu_(gpu),
-        steps_(divide_rounding_up(problem.k, kernels::step_depth)),
-        kernels_(kernels) {}
+      : rules_(problem, gpu, swap), gpu_(gpu), kernels_(kernels) {}
 
   void propose_tiles() {
     struct Rows {
@@ -35,8 +34,7 @@ class HopperProposer {
       if (rows.tile - kernels::group_rows >= oriented_.x.extent) continue;
       std::int64_t fewest_tiles = std::numeric_limits<std::int64_t>::max();
       for (const int columns : all_columns) {
-        // Unless Y is k-major, lines narrower than 64 bytes slow the copy engine.
-        if (!oriented_.y.k_major && columns > 48 && columns % 32 != 0) continue;
+        if (rules_.usable_columns(columns) != columns) continue;
         if (columns > 160 && columns % 32 != 0 && steps_ < 16) continue;  // these store in narrow slabs
         const std::int64_t tiles = oriented_.tile_count(rows.tile, columns);
         if (tiles == fewest_tiles) continue;  // a narrower tile covers D as well
@@ -71,12 +69,9 @@ class HopperProposer {
     const auto fills = [&](std::int64_t blocks) { return is_smallest || blocks * 3 >= processors; };
     if (fills(tiles)) propose_feeds(kernel, tiles);
     if (kernel.teams > 1) return;
-    for (const int splits : {2, 3, 4, 6, 8}) {
-      const bool even_owners = kernel.tile_y / 8 % splits == 0 || (kernel.tile_y <= 32 && splits % 3 != 0);
-      const std::int64_t blocks = tiles * splits;
-      const std::int64_t most_blocks = processors * (kernel.tile_x * kernel.tile_y <= 64 * 64 ? 2 : 1);
+    for (const int splits : HopperRules::split_counts) {
       kernel.splits = splits;
-      if (even_owners && blocks <= most_blocks && fills(blocks)) propose_feeds(kernel, blocks);
+      if (rules_.suits_splits(kernel, tiles) && fills(tiles * splits)) propose_feeds(kernel, tiles * splits);
     }
     kernel.splits = 1;
     const double idle_share = 1 - real(tiles) / real(round_up(tiles, processors));
@@ -92,64 +87,51 @@ class HopperProposer {
     if (can_cut_in_step || kernel.tile_y % 128 == 0) propose_feeds(kernel, processors);
   }
 
-  /// `uses` is how many tiles of D need each of the operand's tiles.
-  std::vector<Feed> feeds_for(const OrientedOperand& operand, std::int64_t uses) const {
-    if (oriented_.element_size == 2 && operand.lines_aligned) return {Feed::tma};
-    const bool is_brief = flop_count(oriented_.problem) < 1e9 || steps_ <= 1;
-    if (uses == 1) return {Feed::threads};
-    return uses <= 4 || is_brief ? std::vector{Feed::threads, Feed::packed} : std::vector{Feed::packed};
-  }
-
   void propose_feeds(HopperKernel kernel, std::int64_t blocks) {
-    for (const Feed feed_x : feeds_for(oriented_.x, divide_rounding_up(oriented_.y.extent, kernel.tile_y))) {
-      for (const Feed feed_y : feeds_for(oriented_.y, divide_rounding_up(oriented_.x.extent, kernel.tile_x))) {
+    for (const Feed feed_x : rules_.feeds_for(oriented_.x, divide_rounding_up(oriented_.y.extent, kernel.tile_y))) {
+      for (const Feed feed_y : rules_.feeds_for(oriented_.y, divide_rounding_up(oriented_.x.extent, kernel.tile_x))) {
         kernel.feed_x = static_cast<int>(feed_x);
         kernel.feed_y = static_cast<int>(feed_y);
-        const bool has_loaders = feed_x == Feed::threads || feed_y == Feed::threads;
         for (const int blocks_per_processor : {1, 2, 4}) {
-          if (blocks <= std::int64_t{blocks_per_processor} / 2 * gpu_.processor_count) break;
-          if (blocks_per_processor > 1 && kernel.teams > 1) break;
           kernel.blocks_per_processor = blocks_per_processor;
-          propose_loaders(kernel, has_loaders, blocks);
+          if (!rules_.fills_its_processors(kernel, blocks) || (blocks_per_processor > 1 && kernel.teams > 1)) break;
+          propose_stores(kernel, blocks);
         }
       }
     }
   }
 
-  /// As many loaders as fit and have steps to take.
-  void propose_loaders(HopperKernel kernel, bool has_loaders, std::int64_t blocks) {
-    const std::int64_t resident = std::int64_t{gpu_.processor_count} * kernel.blocks_per_processor;
-    const std::int64_t steps_per_block =
-        divide_rounding_up(blocks, resident) * divide_rounding_up(steps_, kernel.splits);
-    kernel.store = static_cast<int>(oriented_.d_lines_aligned && !oriented_.reads_c() ? Store::tma : Store::threads);
-    kernel.loaders = has_loaders ? static_cast<int>(std::min<std::int64_t>(steps_per_block, 3)) : 0;
-    while (kernel.loaders > 1 && obstacle(kernel, oriented_.problem, gpu_)) --kernel.loaders;
-    const int columns = kernels::columns_per_owner(kernel.tile_y, kernel.splits);
-    if (columns > 16 || blocks > resident) add(kernel);
+  void propose_stores(HopperKernel kernel, std::int64_t blocks) {
+    kernel.store = static_cast<int>(rules_.slab_store());
+    kernel.loaders = rules_.loaders_for(kernel, blocks);
+    if (rules_.suits_slabs(kernel, blocks)) add(kernel);
     kernel.store = static_cast<int>(Store::registers);
-    const bool is_split_f32 = oriented_.element_size == 4 && kernel.loaders > 0;
-    if (columns <= 32 || is_split_f32 || kernel.streaming == static_cast<int>(Streaming::separate_sum)) add(kernel);
+    if (rules_.suits_register_stores(kernel)) add(kernel);
   }
 
   /// Large tiles start with the multicast that saves the most traffic without adding a wave.
   void add(HopperKernel kernel) {
-    if (obstacle(kernel, oriented_.problem, gpu_)) return;
+    const HopperShape alone(kernel, oriented_, gpu_);
+    if (obstacle(kernel, alone)) return;
     HopperKernel best = kernel;
+    double best_us = estimate_us(kernel, alone, gpu_);
     for (const auto& [cluster_x, cluster_y] : {std::pair{2, 1}, {1, 2}, {2, 2}}) {
+      if (kernel.splits > 1 || kernel.loaders > 0) break;
+      if (cluster_x * cluster_y > 2 && alone.cluster_tiles > gpu_.processor_count) break;
       kernel.cluster_x = cluster_x;
       kernel.cluster_y = cluster_y;
-      if (cluster_x * cluster_y > 2 && oriented_.tile_count(kernel.tile_x, kernel.tile_y) > gpu_.processor_count)
-        continue;
-      if (!obstacle(kernel, oriented_.problem, gpu_) &&
-          estimate_us(kernel, oriented_.problem, gpu_) < estimate_us(best, oriented_.problem, gpu_))
-        best = kernel;
+      const HopperShape shape(kernel, oriented_, gpu_);
+      if (obstacle(kernel, shape)) continue;
+      if (const double us = estimate_us(kernel, shape, gpu_); us < best_us)
+        std::tie(best, best_us) = std::pair(kernel, us);
     }
     kernels_.push_back(best);
   }
 
-  Orientation oriented_;
+  HopperRules rules_;
+  const Orientation& oriented_ = rules_.oriented();
+  std::int64_t steps_ = rules_.steps();
   const DeviceInfo& gpu_;
-  std::int64_t steps_;
   std::vector<HopperKernel>& kernels_;
 };
 
@@ -169,7 +151,7 @@ void vary_placement(std::vector<HopperKernel>& kernels, HopperKernel kernel) {
 
 std::vector<HopperKernel> propose_hopper(const Problem& problem, const DeviceInfo& gpu) {
   std::vector<HopperKernel> kernels;
-  if (gpu.compute_capability() != 90 || problem.type == Type::dgemm || flop_count(problem) == 0) return kernels;
+  if (obstacle_to_hopper(problem, gpu)) return kernels;
   for (const bool swap : {false, true}) HopperProposer(problem, gpu, swap, kernels).propose_tiles();
   return kernels;
 }

@@ -2,6 +2,7 @@
 
 // A kernel and a problem, worked out to the launches of one call. Making a plan needs no device.
 
+#include <algorithm>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -38,6 +39,11 @@ using Obstacle = std::optional<std::string_view>;
 
 /// Kernels count tiles and blocks in 31 bits.
 inline constexpr std::int64_t max_blocks = (std::int64_t{1} << 31) - 1;
+
+/// Kernels number rows and k in an int, past the end too.
+inline bool nears_int_limit(const Problem& problem) {
+  return std::max({problem.m, problem.n, problem.k}) >= (std::int64_t{1} << 31) - (1 << 17);
+}
 
 /// A plan with no launches yet, for tiles of this size walked in bands of that width.
 Plan start_plan(const Orientation& oriented, int tile_x, int tile_y, int band);

@@ -45,7 +45,9 @@ LibraryTable table_of_assignments(std::span<const Assignment> assignments, const
       if (other != *each.kernel && kept.contains(other)) table.add_timed(other, timed.time_ratio / *ratio);
     }
   }
-  return std::move(table).finish();
+  LibraryTable exported = std::move(table).finish();
+  exported.network = from.network;
+  return exported;
 }
 
 /// Where a caller writes its addresses into the arguments, and the tensor maps that it must make.

@@ -3,8 +3,25 @@
 #include <algorithm>
 
 #include "base/files.hpp"
+#include "gemm/select/model_fit.hpp"
 
 namespace gpuperf::gemm {
+namespace {
+
+LibraryTable table_of(const LibraryFile& library) {
+  TableBuilder builder(library.device);
+  for (const LibraryEntry& entry : library.entries) {
+    builder.add_entry(entry.problem, entry.us, entry.vendor_us.value_or(0));
+    builder.add_timed(entry.kernel, 1);
+    for (const RunnerUp& other : entry.runners_up) builder.add_timed(other.kernel, other.time_ratio);
+  }
+  LibraryTable table = std::move(builder).finish();
+  table.shards = library.shards;
+  table.network = library.network;
+  return table;
+}
+
+}  // namespace
 
 LibraryFile read_library(const std::filesystem::path& path) { return parse_library(read_text(path), path.string()); }
 
@@ -18,21 +35,15 @@ LibraryFile parse_library(std::string text, const std::string& file) {
     for (const TimedKernel other : table.timed_of(stored).subspan(1))
       entry.runners_up.push_back({table.kernels[other.kernel], other.time_ratio});
   }
-  LibraryFile library{.device = table.device, .shards = table.shards};
+  LibraryFile library{.device = table.device, .shards = table.shards, .network = table.network};
   replace_entries(library, std::move(entries));
   return library;
 }
 
+void refit(LibraryFile& library) { library.network = network_for(table_of(library)); }
+
 void write_library(const std::filesystem::path& path, const LibraryFile& library) {
-  TableBuilder table(library.device);
-  for (const LibraryEntry& entry : library.entries) {
-    table.add_entry(entry.problem, entry.us, entry.vendor_us.value_or(0));
-    table.add_timed(entry.kernel, 1);
-    for (const RunnerUp& other : entry.runners_up) table.add_timed(other.kernel, other.time_ratio);
-  }
-  LibraryTable whole = std::move(table).finish();
-  whole.shards = library.shards;
-  replace_file(path, to_json(whole));
+  replace_file(path, to_json(table_of(library)));
 }
 
 void replace_entries(LibraryFile& library, std::vector<LibraryEntry> entries) {

@@ -28,11 +28,15 @@ struct LibraryFile {
   DeviceInfo device;
   std::vector<LibraryEntry> entries;  ///< One for each problem, in the order of Problem.
   std::vector<ShardStamp> shards;
+  std::shared_ptr<const Network> network;
 };
 
 /// Throws InputError for a file that is damaged, cut short or of a newer version.
 LibraryFile read_library(const std::filesystem::path& path);
 LibraryFile parse_library(std::string text, const std::string& file);
+
+/// Fits the network to the entries that the library has now, which can take seconds.
+void refit(LibraryFile& library);
 
 /// Replaces the file whole or not at all.
 void write_library(const std::filesystem::path& path, const LibraryFile& library);

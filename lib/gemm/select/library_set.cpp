@@ -68,6 +68,12 @@ std::vector<LibraryText> read_libraries(std::span<const std::filesystem::path> p
   return libraries;
 }
 
+std::optional<LibraryTable> built_in_table(std::string_view architecture) {
+  if (architecture != built_in_architecture) return std::nullopt;
+  LibraryText library = built_in_library();
+  return parse_table(std::move(library.text), library.name);
+}
+
 void LibrarySet::require_device() const {
   if (!absence.empty()) throw MachineError(absence + "; choose the device, or tune a library on this one");
 }
@@ -102,6 +108,10 @@ LibrarySet combine_libraries(std::vector<LibraryText> libraries, const DeviceInf
     TableBuilder all(tables.front().device);
     for (const LibraryTable& table : tables) all.add_table(table);
     set.table = std::move(all).finish();
+    const auto knowledge = [&](const LibraryTable& table) {
+      return std::tuple(table.network != nullptr, is_own(table), table.entries.size());
+    };
+    set.table.network = std::ranges::max_element(tables, {}, knowledge)->network;
   }
   return set;
 }

@@ -23,6 +23,9 @@ struct LibraryText {
 /// Each path is a file, a folder of libraries or logic files, an exported folder, or "h100" for the built-in library.
 std::vector<LibraryText> read_libraries(std::span<const std::filesystem::path> paths);
 
+/// Nothing if there is no built-in library for that architecture.
+std::optional<LibraryTable> built_in_table(std::string_view architecture);
+
 struct LibrarySet {
   DeviceInfo device;    ///< What the answers are for.
   std::string absence;  ///< Why nothing can run, if that is not the device in use.

@@ -1,7 +1,9 @@
 #include "gemm/select/library_table.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
@@ -16,6 +18,9 @@ namespace {
 constexpr std::string_view library_format = "gpuperf-gemmlib";
 constexpr int library_version = 1;
 constexpr float ratio_unit = 1000;
+constexpr float weight_unit = 4096;
+constexpr std::size_t weights_per_line = 32;
+static_assert(Network::weight_count % weights_per_line == 0);
 
 /// Of what the file says and not of its bytes, so that line ends and indentation are free.
 class LibraryChecksum {
@@ -88,6 +93,28 @@ std::string entry_line(const LibraryTable& table, const TableEntry& entry) {
   return line;
 }
 
+std::shared_ptr<const Network> read_network(JsonValue lines, LibraryChecksum& checksum) {
+  const auto network = std::make_shared<Network>();
+  std::size_t count = 0;
+  for (const JsonValue line : lines.list()) {
+    checksum.add(line.string());
+    for (const std::string_view word : split(line.string(), ' ')) {
+      const auto weight = parse_number<std::int16_t>(word);
+      if (!weight || count == Network::weight_count) line.fail("the library is damaged: these are not its weights");
+      network->weights[count++] = static_cast<float>(*weight) / weight_unit;
+    }
+  }
+  if (count < Network::weight_count) lines.fail("the library is damaged: weights are missing");
+  return network;
+}
+
+std::string weights_line(std::span<const float> weights) {
+  std::vector<long> units;
+  for (const float weight : weights)
+    units.push_back(std::lround(std::clamp(weight * weight_unit, -32767.0F, 32767.0F)));
+  return fmt::to_string(fmt::join(units, " "));
+}
+
 }  // namespace
 
 std::uint32_t TableBuilder::number_of(const Kernel& kernel) {
@@ -144,6 +171,7 @@ LibraryTable parse_table(std::string text, const std::string& file) {
       entry.fail(fmt::format("the library is damaged: {}", error.what()));
     }
   }
+  if (const auto weights = root.find("weights")) table.network = read_network(*weights, checksum);
   if (const auto shards = root.find("shards")) {
     for (const JsonValue shard : shards->list()) {
       checksum.add(table.shards.emplace_back(
@@ -170,6 +198,12 @@ std::string to_json(const LibraryTable& table) {
   json.end().key("entries").begin_array();
   for (const TableEntry& entry : table.entries) add(entry_line(table, entry));
   json.end();
+  if (table.network) {
+    json.key("weights").begin_array();
+    for (std::size_t first = 0; first < Network::weight_count; first += weights_per_line)
+      add(weights_line(std::span(table.network->weights).subspan(first, weights_per_line)));
+    json.end();
+  }
   if (!table.shards.empty()) {
     json.key("shards").begin_array();
     for (const ShardStamp& shard : table.shards) {

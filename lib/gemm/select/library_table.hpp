@@ -5,11 +5,13 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "gemm/kernel.hpp"
+#include "gemm/select/network.hpp"
 
 namespace gpuperf::gemm {
 
@@ -40,6 +42,7 @@ struct LibraryTable {
   std::vector<TableEntry> entries;
   std::vector<TimedKernel> timed;
   std::vector<ShardStamp> shards;
+  std::shared_ptr<const Network> network;  ///< Null if none was fitted.
 
   /// The winner, then the runners-up.
   std::span<const TimedKernel> timed_of(const TableEntry& entry) const {

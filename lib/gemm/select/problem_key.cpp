@@ -26,7 +26,8 @@ Fingerprint fingerprint_of(const Problem& key) {
       std::to_array<std::int64_t>({flags, key.alignment_bytes, key.m, key.n, key.batch, key.k, key.a.ld, key.a.stride,
                                    key.b.ld, key.b.stride, key.c.ld, key.c.stride, key.d.ld, key.d.stride});
   const XXH128_hash_t hash = XXH3_128bits(words.data(), sizeof(words));
-  return {hash.low64, hash.high64};
+  return {{static_cast<std::uint32_t>(hash.low64), static_cast<std::uint32_t>(hash.low64 >> 32),
+           static_cast<std::uint32_t>(hash.high64) | 1}};
 }
 
 }  // namespace gpuperf::gemm

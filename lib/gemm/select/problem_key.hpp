@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <array>
 #include <cstdint>
 
 #include "gemm/problem.hpp"
@@ -10,16 +10,13 @@ namespace gpuperf::gemm {
 /// The problem without what cannot matter to the choice of a kernel: alpha, which beta other than 0, and C if unread.
 Problem key_of(Problem problem);
 
-/// A key in 128 bits, so that finding it touches one line of memory and not four.
+/// A key in 96 bits, so that finding it touches one line of memory and not four. Never all zero.
 struct Fingerprint {
-  std::uint64_t low = 0;
-  std::uint64_t high = 0;
+  std::array<std::uint32_t, 3> words{};
 
-  bool operator==(const Fingerprint&) const = default;
-
-  struct Hash {
-    std::size_t operator()(Fingerprint fingerprint) const noexcept { return fingerprint.low; }
-  };
+  bool operator==(const Fingerprint& other) const {
+    return ((words[0] ^ other.words[0]) | (words[1] ^ other.words[1]) | (words[2] ^ other.words[2])) == 0;
+  }
 };
 
 Fingerprint fingerprint_of(const Problem& key);

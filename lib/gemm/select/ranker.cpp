@@ -4,32 +4,21 @@
 #include <limits>
 
 #include "base/integers.hpp"
+#include "gemm/gpu/family_interface.hpp"
+#include "gemm/select/time_model.hpp"
 
 namespace gpuperf::gemm {
 namespace {
 
-/// With three entries within this, their kernels come within 1% of a search, in a tenth of the time.
-constexpr std::ptrdiff_t near_entries_needed = 3;
-constexpr float far_distance = 1.5F;
-// Each candidate costs about 0.3 us.
-constexpr std::size_t most_borrowed = 8;
-constexpr std::size_t most_retiled = 6;
+// Each candidate costs about 0.5 us. Twice as many gain 0.3%.
+constexpr std::size_t most_borrowed = 10;
+constexpr std::size_t most_retiled = 4;
 constexpr std::size_t most_from_search = 16;
-constexpr std::size_t offers_per_neighbour = 9;
-/// A runner-up that lost by 10% is as good a lead as a winner that much further away.
-constexpr float distance_per_loss = 12;
-
-/// The narrowest tile_y with which that many blocks cover the problem; 0 if there is none.
-int narrowest_tile_y(const HopperKernel& kernel, const Orientation& oriented, std::int64_t blocks) {
-  const std::int64_t tiles_x = round_up(divide_rounding_up(oriented.x.extent, kernel.tile_x), kernel.cluster_x);
-  const std::int64_t tiles_y =
-      blocks / tiles_x / oriented.problem.batch / kernel.splits / kernel.cluster_y * kernel.cluster_y;
-  if (tiles_y <= 0) return 0;
-  const std::int64_t width = divide_rounding_up(oriented.y.extent, tiles_y);
-  if (width <= 8) return 8;
-  // The widths that the tuner tries.
-  return width > 256 ? 0 : static_cast<int>(round_up(width, oriented.y.k_major || width <= 48 ? 16 : 32));
-}
+/// A runner-up that lost by 4% is as good a lead as a winner that is further away by 1.
+constexpr float distance_per_loss = 25;
+/// The network seldom makes up this much of the cost model's estimate.
+constexpr double hopeless_ratio = 1.25;
+constexpr double never_us = std::numeric_limits<double>::infinity();
 
 }  // namespace
 
@@ -37,56 +26,74 @@ int narrowest_tile_y(const HopperKernel& kernel, const Orientation& oriented, st
 class Ranker::Round {
  public:
   Round(const Ranker& ranker, const Problem& problem)
-      : ranker_(ranker), problem_(problem), situation_(problem, ranker.device_) {
+      : ranker_(ranker),
+        problem_(problem),
+        situation_(problem, ranker.device_),
+        model_(ranker.table_.network.get(), situation_) {
     ranking.candidates.reserve(most_borrowed + most_retiled + 1);
   }
 
-  void consider(const Kernel& kernel) {
-    const Obstacle found = obstacle(kernel, problem_, ranker_.device_, ranker_.math_);
-    const double us = found ? std::numeric_limits<double>::infinity() : ranker_.model_.predict_us(kernel, situation_);
-    ranking.candidates.push_back({kernel, found, us});
-  }
+  void consider(const Kernel& kernel) { weigh(kernel, never_us); }
+
+  /// A kernel that has no hope is spared the network, and gets the leader's correction.
   void consider_if_new(const Kernel& kernel) {
-    if (std::ranges::find(ranking.candidates, kernel, &Candidate::kernel) == ranking.candidates.end()) consider(kernel);
+    const auto is_new = [&]<class Family>(const Family& in_family) {
+      return std::ranges::none_of(ranking.candidates, [&](const Candidate& earlier) {
+        const auto* of_family = std::get_if<Family>(&earlier.kernel);
+        return of_family != nullptr && *of_family == in_family;
+      });
+    };
+    if (std::visit(is_new, kernel)) weigh(kernel, hopeless_ratio * leader_.estimated_us);
   }
 
   /// Takes the kernels that came closest to winning on the closest problems, by merging the neighbours' lists.
   void borrow_from_neighbours() {
     const LibraryTable& table = ranker_.table_;
     const std::span<const Neighbour> neighbours = ranking.neighbours.all();
+    constexpr float exhausted = std::numeric_limits<float>::infinity();
     std::array<std::span<const TimedKernel>, NeighbourIndex::most_neighbours> offers;
+    std::array<float, NeighbourIndex::most_neighbours> distances;
+    distances.fill(exhausted);
     for (std::size_t i = 0; i < neighbours.size(); ++i) {
-      const auto timed = table.timed_of(table.entries[neighbours[i].entry]);
-      offers[i] = timed.first(std::min(timed.size(), offers_per_neighbour));
+      offers[i] = table.timed_of(table.entries[neighbours[i].entry]);
+      distances[i] = neighbours[i].distance;
+      __builtin_prefetch(&table.kernels[offers[i].front().kernel]);
     }
     while (ranking.candidates.size() < most_borrowed) {
-      std::span<const TimedKernel>* nearest = nullptr;
-      float least_distance = std::numeric_limits<float>::infinity();
-      for (std::size_t i = 0; i < neighbours.size(); ++i) {
-        if (offers[i].empty()) continue;
-        const float distance = neighbours[i].distance + distance_per_loss * (offers[i].front().time_ratio - 1);
-        if (distance < least_distance) std::tie(least_distance, nearest) = std::pair(distance, &offers[i]);
+      std::size_t nearest = 0;
+      for (std::size_t i = 1; i < distances.size(); ++i) nearest = distances[i] < distances[nearest] ? i : nearest;
+      if (distances[nearest] == exhausted) return;
+      std::span<const TimedKernel>& offer = offers[nearest];
+      const Kernel& kernel = table.kernels[offer.front().kernel];
+      offer = offer.subspan(1);
+      distances[nearest] = exhausted;
+      if (!offer.empty()) {
+        distances[nearest] = neighbours[nearest].distance + distance_per_loss * (offer.front().time_ratio - 1);
+        __builtin_prefetch(&table.kernels[offer.front().kernel]);
       }
-      if (!nearest) return;
-      consider_if_new(plain(table.kernels[nearest->front().kernel]));
-      *nearest = nearest->subspan(1);
+      consider_adapted(plain(kernel));
     }
   }
 
-  /// A borrowed tile fills the device's last wave on its own problem, and seldom on this one. So it is also tried as
-  /// narrow as the same number of waves allows, and as wide as one fewer needs.
+  /// A borrowed tile fills the device's last wave on its own problem, and seldom on this one. So the best are also
+  /// tried as narrow as the same number of waves allows, and as wide as one fewer needs.
   void retile() {
     const std::size_t borrowed = ranking.candidates.size();
+    std::array<std::pair<double, std::size_t>, most_borrowed> order;
+    for (std::size_t i = 0; i < borrowed; ++i) order[i] = {ranking.candidates[i].predicted_us, i};
     for (std::size_t i = 0; i < borrowed && ranking.candidates.size() < borrowed + most_retiled; ++i) {
-      const auto* seed = std::get_if<HopperKernel>(&ranking.candidates[i].kernel);
-      if (!seed || seed->streaming != 0) continue;
+      std::iter_swap(&order[i], std::min_element(&order[i], order.data() + borrowed));
+      const auto* seed = std::get_if<HopperKernel>(&ranking.candidates[order[i].second].kernel);
+      const HopperRules* rules = seed ? situation_.hopper_rules(*seed) : nullptr;
+      if (!rules || seed->streaming != 0) continue;
       HopperKernel kernel = *seed;
-      const Orientation oriented(problem_, kernel.swap != 0);
+      const int own_columns = kernel.tile_y;
       const std::int64_t wave = std::int64_t{ranker_.device_.processor_count} * kernel.blocks_per_processor;
-      const std::int64_t blocks = round_up(oriented.tile_count(kernel.tile_x, kernel.tile_y) * kernel.splits, wave);
+      const std::int64_t blocks =
+          round_up(rules->oriented().tile_count(kernel.tile_x, kernel.tile_y) * kernel.splits, wave);
       for (const std::int64_t wanted : {blocks, blocks - wave}) {
-        kernel.tile_y = narrowest_tile_y(kernel, oriented, wanted);
-        if (kernel.tile_y > 0) consider_if_new(kernel);
+        kernel.tile_y = rules->columns_for_blocks(kernel, wanted);
+        if (kernel.tile_y > 0 && kernel.tile_y != own_columns) consider_if_new(rules->adapted(kernel));
       }
     }
   }
@@ -94,13 +101,43 @@ class Ranker::Round {
   Ranking ranking;
 
  private:
+  struct Leader {
+    double estimated_us = never_us;
+    double predicted_us = never_us;
+  };
+
+  void weigh(const Kernel& kernel, double hopeless_us) {
+    const Appraisal appraisal = situation_.appraise(kernel);
+    const Obstacle found = appraisal.obstacle ? appraisal.obstacle : obstacle_in_math(kernel, problem_, ranker_.math_);
+    double us = never_us;
+    if (!found) {
+      us = appraisal.estimated_us > hopeless_us ? appraisal.estimated_us * leader_.predicted_us / leader_.estimated_us
+                                                : model_.predict_us(appraisal);
+    }
+    if (us < leader_.predicted_us) leader_ = {appraisal.estimated_us, us};
+    ranking.candidates.push_back({kernel, found, us});
+  }
+
+  void consider_adapted(const Kernel& kernel) {
+    if (const auto* direct = std::get_if<DirectKernel>(&kernel)) return consider_if_new(adapted(*direct, problem_));
+    const auto* hopper = std::get_if<HopperKernel>(&kernel);
+    const HopperRules* rules = hopper ? situation_.hopper_rules(*hopper) : nullptr;
+    consider_if_new(rules ? rules->adapted(*hopper) : kernel);
+  }
+
   const Ranker& ranker_;
   const Problem& problem_;
   Situation situation_;
+  TimeModel model_;
+  Leader leader_;
 };
 
+Obstacle obstacle_in_math(const Kernel& kernel, const Problem& problem, Math math) {
+  return math == Math::ieee && splits_f32(kernel, problem) ? "splits f32, which --math ieee forbids" : Obstacle();
+}
+
 Obstacle obstacle(const Kernel& kernel, const Problem& problem, const DeviceInfo& device, Math math) {
-  if (math == Math::ieee && splits_f32(kernel, problem)) return "splits f32, which --math ieee forbids";
+  if (const Obstacle found = obstacle_in_math(kernel, problem, math)) return found;
   return obstacle(kernel, problem, device);
 }
 
@@ -110,7 +147,7 @@ const Candidate* Ranking::best() const {
 }
 
 Ranker::Ranker(const LibraryTable& table, std::span<const std::uint32_t> entries, DeviceInfo device, Math math)
-    : table_(table), device_(std::move(device)), math_(math), model_(table, entries) {
+    : table_(table), device_(std::move(device)), math_(math) {
   for (const std::uint32_t entry : entries) index_.add(table.entries[entry].problem, entry);
   index_.build();
 }
@@ -122,7 +159,10 @@ bool Ranker::has_enough_near(const Problem& problem, const NeighbourIndex::Found
   if (device_.id.backend == Backend::cpu) return within(1) > 0;
   // Under ieee the entries that are left may be only those on which splitting lost, which says little of the rest.
   if (math_ == Math::ieee && problem.type == Type::sgemm) return false;
-  return within(far_distance) >= near_entries_needed;
+  // A search takes ten times as long. It gains little over a large library, whose Hopper kernels adapt to far shapes.
+  constexpr std::size_t large_library = 1000;
+  if (table_.entries.size() < large_library) return within(2) >= 3;
+  return within(obstacle_to_hopper(problem, device_) ? 3.5F : 6) >= 3;
 }
 
 Ranking Ranker::rank(const Problem& problem) const {
@@ -132,7 +172,7 @@ Ranking Ranker::rank(const Problem& problem) const {
   const bool trusts_neighbours = has_enough_near(problem, ranking.neighbours);
   // The CPU's cost model cannot tell kernels apart, so there the first to be considered wins.
   if (trusts_neighbours || device_.id.backend != Backend::cpu) round.borrow_from_neighbours();
-  if (flop_count(problem) > 0) round.retile();
+  round.retile();
   ranking.searched_all = !trusts_neighbours || ranking.best() == nullptr;
   if (ranking.searched_all) {
     const std::vector<Kernel> all = candidates(problem, device_, math_);

@@ -5,8 +5,8 @@
 #include <span>
 #include <vector>
 
+#include "gemm/select/library_table.hpp"
 #include "gemm/select/neighbours.hpp"
-#include "gemm/select/time_model.hpp"
 
 namespace gpuperf::gemm {
 
@@ -27,7 +27,7 @@ struct Ranking {
 
 class Ranker {
  public:
-  /// Learns from those `entries` of the table, which must outlive it.
+  /// Borrows from those `entries` of the table, which must outlive it.
   Ranker(const LibraryTable& table, std::span<const std::uint32_t> entries, DeviceInfo device, Math math);
 
   Ranking rank(const Problem& problem) const;
@@ -43,9 +43,9 @@ class Ranker {
   DeviceInfo device_;
   Math math_;
   NeighbourIndex index_;
-  TimeModel model_;
 };
 
+Obstacle obstacle_in_math(const Kernel& kernel, const Problem& problem, Math math);
 /// As `obstacle`, and also holds the kernel to `math`.
 Obstacle obstacle(const Kernel& kernel, const Problem& problem, const DeviceInfo& device, Math math);
 

@@ -1,9 +1,9 @@
 #include "gemm/select/selector.hpp"
 
 #include <fmt/format.h>
+#include <xxhash.h>
 
 #include <algorithm>
-#include <bit>
 #include <mutex>
 
 #include "gemm/problem_rules.hpp"
@@ -13,6 +13,10 @@ namespace {
 
 /// Bounds the memory of a program that keeps meeting new shapes, to about 10 MB.
 constexpr std::size_t most_remembered = 1 << 17;
+
+Selection selection_of(const std::pair<const Kernel, std::string>& named, Match match, double us) {
+  return {&named.first, named.second, match, us};
+}
 
 }  // namespace
 
@@ -25,10 +29,11 @@ std::string_view name_of(Match match) {
 Selector::Selector(LibrarySet libraries, Math math, const std::filesystem::path& miss_log)
     : libraries_(std::move(libraries)),
       math_(math),
-      slots_(std::bit_ceil(libraries_.table.entries.size() * 3 / 2 + 2)),
+      index_(libraries_.table.entries.size()),
       entries_(index_entries()),
       ranker_(libraries_.table, entries_, libraries_.device, math) {
-  for (const Kernel& kernel : libraries_.table.kernels) table_kernels_.push_back(named(kernel, Match::exact, 0));
+  table_kernels_.reserve(libraries_.table.kernels.size());
+  for (const Kernel& kernel : libraries_.table.kernels) table_kernels_.emplace_back(kernel, name_of(kernel));
   if (!miss_log.empty()) miss_log_.emplace(miss_log);
 }
 
@@ -42,13 +47,11 @@ std::vector<std::uint32_t> Selector::index_entries() {
     TableEntry& entry = table.entries[i];
     entry.problem = key_of(entry.problem);
     if (obstacle(table.winner_of(entry), entry.problem, device(), math_)) continue;
-    const Fingerprint fingerprint = fingerprint_of(entry.problem);
-    Slot& slot = slots_[slot_of(fingerprint)];
-    if (slot.entry != no_entry) {
-      if (standing(slot.entry) <= standing(i)) continue;
-      is_in_use[slot.entry] = false;
+    const Indexed indexed{i, table.timed_of(entry).front().kernel, i < libraries_.own_entries ? entry.us : 0};
+    if (const auto [earlier, is_new] = index_.try_emplace(fingerprint_of(entry.problem), indexed); !is_new) {
+      if (standing(earlier.entry) <= standing(i)) continue;
+      is_in_use[std::exchange(earlier, indexed).entry] = false;
     }
-    slot = {fingerprint, i, table.timed_of(entry).front().kernel, entry.us};
     is_in_use[i] = true;
   }
   std::vector<std::uint32_t> in_use;
@@ -58,31 +61,23 @@ std::vector<std::uint32_t> Selector::index_entries() {
   return in_use;
 }
 
-std::size_t Selector::slot_of(Fingerprint fingerprint) const {
-  for (std::size_t probe = fingerprint.low;; ++probe) {
-    const std::size_t position = probe & (slots_.size() - 1);
-    if (slots_[position].fingerprint == fingerprint || slots_[position].entry == no_entry) return position;
-  }
-}
-
 const TableEntry* Selector::find(const Problem& problem) const {
-  const Slot& slot = slots_[slot_of(fingerprint_of(key_of(problem)))];
-  return slot.entry == no_entry ? nullptr : &libraries_.table.entries[slot.entry];
+  const Indexed* found = index_.find(fingerprint_of(key_of(problem)));
+  return found ? &libraries_.table.entries[found->entry] : nullptr;
 }
 
 Selection Selector::select(const Problem& problem) const {
   const Problem key = key_of(problem);
   const Fingerprint fingerprint = fingerprint_of(key);
-  if (const Slot& slot = slots_[slot_of(fingerprint)]; slot.entry < libraries_.own_entries && slot.us > 0) {
-    Selection selection = table_kernels_[slot.kernel];
-    selection.us = slot.us;
-    return selection;
-  }
+  if (const Indexed* found = index_.find(fingerprint); found != nullptr && found->exact_us > 0)
+    return selection_of(table_kernels_[found->kernel], Match::exact, found->exact_us);
   {
     const std::shared_lock lock(mutex_);
-    if (const auto found = remembered_.find(fingerprint); found != remembered_.end()) return found->second;
+    if (const Remembered* found = remembered_.find(fingerprint))
+      return selection_of(*found->kernel, found->match, found->us);
   }
-  return select_anew(key);
+  const Remembered answer = select_anew(key, fingerprint);
+  return selection_of(*answer.kernel, answer.match, answer.us);
 }
 
 Ranking Selector::rank(const Problem& problem) const {
@@ -98,7 +93,7 @@ Ranking Selector::rank(const Problem& problem) const {
   return ranking;
 }
 
-Selection Selector::select_anew(const Problem& key) const {
+Selector::Remembered Selector::select_anew(const Problem& key, Fingerprint fingerprint) const {
   validate(key);
   const TableEntry* entry = find(key);
   const Ranking ranking = entry ? ranker_.rank(key, std::array{libraries_.table.winner_of(*entry)}) : rank(key);
@@ -116,11 +111,11 @@ Selection Selector::select_anew(const Problem& key) const {
   if (!best) throw InputError(fmt::format("{} is too large for any kernel", short_description(key)));
 
   const std::unique_lock lock(mutex_);
-  if (remembered_.size() >= most_remembered) remembered_.clear();
-  const auto [found, is_new] =
-      remembered_.try_emplace(fingerprint_of(key), named(best->kernel, match, best->predicted_us));
+  if (remembered_.size() >= most_remembered) remembered_ = FingerprintMap<Remembered>();
+  const auto [answer, is_new] =
+      remembered_.try_emplace(fingerprint, {static_cast<float>(best->predicted_us), match, named(best->kernel)});
   if (is_new && miss_log_) miss_log_->add(key);
-  return found->second;
+  return answer;
 }
 
 Selection Selector::force(const Problem& problem, std::string_view kernel_name) const {
@@ -131,13 +126,21 @@ Selection Selector::force(const Problem& problem, std::string_view kernel_name) 
   if (candidate.obstacle)
     throw InputError(fmt::format("{} cannot run {}: {}", kernel_name, short_description(problem), *candidate.obstacle));
   const std::unique_lock lock(mutex_);
-  return named(*kernel, Match::forced, candidate.predicted_us);
+  return selection_of(*named(*kernel), Match::forced, candidate.predicted_us);
 }
 
-Selection Selector::named(const Kernel& kernel, Match match, double us) const {
+const Selector::NamedKernel* Selector::named(const Kernel& kernel) const {
   const auto [found, is_new] = names_.try_emplace(kernel);
   if (is_new) found->second = name_of(kernel);
-  return {&found->first, found->second, match, us};
+  return &*found;
+}
+
+std::size_t Selector::KernelHash::operator()(const Kernel& kernel) const {
+  const auto hash_in_family = []<class Family>(const Family& in_family) -> std::size_t {
+    if constexpr (std::has_unique_object_representations_v<Family>) return XXH3_64bits(&in_family, sizeof in_family);
+    return std::hash<std::string>()(name_of(Kernel(in_family)));
+  };
+  return std::visit(hash_in_family, kernel);
 }
 
 }  // namespace gpuperf::gemm

@@ -1,15 +1,14 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <shared_mutex>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
+#include "gemm/select/fingerprint_map.hpp"
 #include "gemm/select/library_set.hpp"
 #include "gemm/select/miss_log.hpp"
-#include "gemm/select/problem_key.hpp"
 #include "gemm/select/ranker.hpp"
 
 namespace gpuperf::gemm {
@@ -56,33 +55,38 @@ class Selector {
   std::span<const std::uint32_t> entries() const { return entries_; }
 
  private:
-  using KernelNames = std::map<Kernel, std::string>;
-  static constexpr std::uint32_t no_entry = -1;
-  struct alignas(32) Slot {
-    Fingerprint fingerprint;
-    std::uint32_t entry = no_entry;
-    std::uint32_t kernel = 0;
-    float us = 0;
+  struct KernelHash {
+    std::size_t operator()(const Kernel& kernel) const;
+  };
+  using NamedKernel = std::pair<const Kernel, std::string>;
+  /// An entry in use, with what an exact match needs of it.
+  struct Indexed {
+    std::uint32_t entry;
+    std::uint32_t kernel;
+    float exact_us;  ///< 0 unless it was measured on this kind of device.
+  };
+  struct Remembered {
+    float us;
+    Match match;
+    const NamedKernel* kernel;
   };
 
   std::vector<std::uint32_t> index_entries();
-  /// The slot that holds it, or else the empty one where it belongs.
-  std::size_t slot_of(Fingerprint fingerprint) const;
-  Selection select_anew(const Problem& key) const;
+  Remembered select_anew(const Problem& key, Fingerprint fingerprint) const;
   /// With the mutex held.
-  Selection named(const Kernel& kernel, Match match, double us) const;
+  const NamedKernel* named(const Kernel& kernel) const;
 
   LibrarySet libraries_;
   Math math_;
-  std::vector<Slot> slots_;  ///< A hash table with open addressing.
+  FingerprintMap<Indexed> index_;
   std::vector<std::uint32_t> entries_;
   Ranker ranker_;
-  std::vector<Selection> table_kernels_;
+  std::vector<NamedKernel> table_kernels_;
   mutable std::optional<MissLog> miss_log_;
 
   mutable std::shared_mutex mutex_;
-  mutable KernelNames names_;
-  mutable std::unordered_map<Fingerprint, Selection, Fingerprint::Hash> remembered_;
+  mutable std::unordered_map<Kernel, std::string, KernelHash> names_;
+  mutable FingerprintMap<Remembered> remembered_;
 };
 
 }  // namespace gpuperf::gemm

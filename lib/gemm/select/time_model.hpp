@@ -1,14 +1,12 @@
 #pragma once
 
-// The cost model, corrected by what a library measured. The logarithm of the correction is a sum of weights, one for
-// each trait: a kernel's setting in a broad kind of problem, or how its tiles meet the problem and the device.
+// The cost model, corrected by a network that was fitted to a library's timings.
 
 #include <array>
-#include <cstdint>
 #include <span>
-#include <vector>
 
-#include "gemm/select/library_table.hpp"
+#include "gemm/gpu/hopper_rules.hpp"
+#include "gemm/select/features.hpp"
 
 namespace gpuperf::gemm {
 
@@ -16,28 +14,50 @@ namespace gpuperf::gemm {
 /// that was tuned, and what suits it often loses far more on the next.
 Kernel plain(Kernel kernel);
 
-/// A problem on a device, and the broad kinds that it belongs to, as hashes.
-struct Situation {
-  Situation(const Problem& of, const DeviceInfo& on);
-
-  const Problem& problem;
-  const DeviceInfo& device;
-  std::uint64_t by_width;  ///< Of the elements. The others include it.
-  std::uint64_t by_duration;
-  std::uint64_t by_transposes;
-  std::uint64_t by_depth;
+/// What the cost model says of a kernel, and what the network needs to correct that.
+struct Appraisal {
+  Obstacle obstacle;
+  double estimated_us = 0;
+  std::optional<Features> features;  ///< None with an obstacle, or on the CPU.
 };
 
-class TimeModel {
+/// A problem on a device, with what all of its kernels' appraisals share. It refers to both.
+class Situation {
  public:
-  /// Fits the weights to those of the table's entries, or to an even sample of them if they are many.
-  TimeModel(const LibraryTable& table, std::span<const std::uint32_t> entries);
+  Situation(const Problem& problem, const DeviceInfo& device);
 
-  /// For a kernel with no obstacle.
-  double predict_us(const Kernel& kernel, const Situation& situation) const;
+  /// Null if no Hopper kernel can run the problem.
+  const HopperRules* hopper_rules(const HopperKernel& kernel) const {
+    return obstacle_to_hopper_ ? nullptr : &hopper_rules_[kernel.swap != 0 ? 1 : 0];
+  }
+  /// On a GPU.
+  Features features() const { return {hopper_rules_[0].oriented(), least_us_, device_}; }
+  /// For a kernel whose parameters are within their ranges.
+  Appraisal appraise(const Kernel& kernel) const;
 
  private:
-  std::vector<float> weights_;  ///< By the hash of the trait.
+  const Problem& problem_;
+  const DeviceInfo& device_;
+  double least_us_;
+  Obstacle obstacle_to_hopper_;
+  std::array<HopperRules, 2> hopper_rules_;
 };
+
+/// For one problem.
+class TimeModel {
+ public:
+  /// Without a network it is the cost model.
+  TimeModel(const Network* network, const Situation& situation);
+
+  /// For a kernel with no obstacle.
+  double predict_us(const Appraisal& appraisal) const;
+
+ private:
+  const Network* network_;
+  Network::FirstSums problem_sums_;
+};
+
+/// The logarithm of the correction, for each unit of the network's output.
+inline constexpr float correction_per_output = 0.1F;
 
 }  // namespace gpuperf::gemm

@@ -12,6 +12,7 @@
 #include "device/device_facts.hpp"
 #include "gemm/check/passes.hpp"
 #include "gemm/problem_text.hpp"
+#include "gemm/select/time_model.hpp"
 #include "gemm/tune/shards.hpp"
 #include "gemm/tune/tuner.hpp"
 #include "search/supervisor.hpp"
@@ -68,7 +69,7 @@ Measurement measurement_without_record(const search::TaskResult& result, const P
 }
 
 LibraryEntry library_entry(const Measurement& measurement) {
-  constexpr std::size_t runners_up_kept = 32;
+  constexpr std::size_t runners_up_kept = 24;
   LibraryEntry entry{.problem = measurement.problem,
                      .kernel = *parse_kernel(measurement.kernel),
                      .us = measurement.timing.median_us()};
@@ -77,7 +78,9 @@ LibraryEntry library_entry(const Measurement& measurement) {
   const double winner_brief_us = std::ranges::find(measurement.trials, measurement.kernel, &Trial::kernel)->us;
   for (const Trial& trial : measurement.trials) {
     if (!trial.failure.empty() || trial.kernel == measurement.kernel || winner_brief_us <= 0) continue;
-    entry.runners_up.push_back({*parse_kernel(trial.kernel), trial.us / winner_brief_us});
+    // Selection has no use for the losing variations.
+    if (const Kernel kernel = *parse_kernel(trial.kernel); kernel == plain(kernel))
+      entry.runners_up.push_back({kernel, trial.us / winner_brief_us});
   }
   std::ranges::sort(entry.runners_up, {}, &RunnerUp::time_ratio);
   entry.runners_up.resize(std::min(entry.runners_up.size(), runners_up_kept));
@@ -96,12 +99,23 @@ class GrowingLibrary {
   void add(const Measurement& measurement) {
     if (measurement.outcome != results::Outcome::ok) return;
     unsaved_.push_back(library_entry(measurement));
+    has_grown_ = true;
     if (stamp_) --stamp_->untuned;
-    if (!is_stream_ && Clock::now() > next_save_) save();
+    if (!path_.empty() && !is_stream_ && Clock::now() > next_save_) save();
   }
 
+  void finish() {
+    if (path_.empty() || (!has_grown_ && !stamp_)) return;
+    replace_entries(library_, std::exchange(unsaved_, {}));
+    refit(library_);
+    save();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+  static constexpr std::chrono::seconds between_saves{10};
+
   void save() {
-    if (path_.empty() || (unsaved_.empty() && !stamp_)) return;
     const auto started = Clock::now();
     replace_entries(library_, std::exchange(unsaved_, {}));
     if (stamp_) add_stamp(library_, *stamp_);
@@ -110,14 +124,11 @@ class GrowingLibrary {
     next_save_ = Clock::now() + std::max<Clock::duration>(between_saves, 100 * (Clock::now() - started));
   }
 
- private:
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::seconds between_saves{10};
-
   std::filesystem::path path_;
   std::optional<ShardStamp> stamp_;
   LibraryFile library_;
   bool is_stream_;
+  bool has_grown_ = false;
   std::vector<LibraryEntry> unsaved_;
   Clock::time_point next_save_ = Clock::now() + between_saves;
 };
@@ -207,7 +218,7 @@ std::vector<Measurement> tune_workload(const Workload& workload, const TuningReq
     is_complete = is_complete && !results[task].failure.empty();
     measurements[order[task]] = measurement_without_record(results[task], workload.entries[order[task]].problem);
   }
-  library.save();
+  library.finish();
   if (journal && is_complete) search::forget_tasks(campaign.tasks, *journal);
   return measurements;
 }

@@ -8,7 +8,6 @@
 #include "base/json.hpp"
 #include "base/parallel.hpp"
 #include "gemm/check/passes.hpp"
-#include "gemm/gpu/family_interface.hpp"
 #include "gemm/tune/campaign.hpp"
 #include "search/supervisor.hpp"
 
@@ -34,18 +33,6 @@ std::vector<Fit> list_candidates(const Workload& workload, const FitRequest& req
   fits.reserve(found.size());
   for (auto& [key, fit] : found) fits.push_back(std::move(fit));
   return fits;
-}
-
-std::vector<PlannedLaunch> launches_of(const Fit& fit, const DeviceInfo& gpu) {
-  return std::visit(
-      [&]<class Family>(const Family& kernel) -> std::vector<PlannedLaunch> {
-        if constexpr (std::is_same_v<Family, cpu::CpuKernel>) {
-          return {};
-        } else {
-          return plan(kernel, fit.problem, gpu).launches;
-        }
-      },
-      fit.kernel);
 }
 
 /// Takes in what came of compiling one of its launches.
@@ -81,7 +68,7 @@ std::vector<Fit> compile_candidates(const Workload& workload, const FitRequest& 
   std::vector<std::pair<Fit*, std::size_t>> compilations;
   for (Fit& fit : fits) {
     if (!fit.objection.empty()) continue;
-    for (const PlannedLaunch& launch : launches_of(fit, gpu)) {
+    for (const PlannedLaunch& launch : plan_of(fit.kernel, fit.problem, gpu).launches) {
       const auto [task, is_new] = task_of_source.emplace(launch.source, campaign.tasks.size());
       if (is_new) campaign.tasks.push_back({launch.source, name_of(fit.kernel), usual_compilation});
       compilations.emplace_back(&fit, task->second);

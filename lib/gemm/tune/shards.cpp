@@ -139,6 +139,7 @@ MergeSummary merge_libraries(std::span<const std::filesystem::path> inputs, cons
     for (const ShardStamp& stamp : part.shards) add_stamp(merged, stamp);
   }
   MergeSummary summary{merged.device, paths.size(), merged.entries.size(), settle_stamps(merged.shards)};
+  refit(merged);
   write_library(out, merged);
   return summary;
 }

@@ -1,0 +1,124 @@
+#include "gemm/select/network.hpp"
+
+#include <cstring>
+#include <numeric>
+
+// Without FMA, whose rounding would make the answer depend on the CPU.
+#ifdef __x86_64__
+#define GPUPERF_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define GPUPERF_ALSO_FOR_AVX2
+#endif
+
+namespace gpuperf::gemm {
+namespace {
+
+/// A layer's values, in vector registers.
+template <std::size_t width>
+class Layer {
+ public:
+  Layer() = default;
+  [[gnu::always_inline]] explicit Layer(const float* values) { add_scaled(values, 1); }
+
+  [[gnu::always_inline]] void add_scaled(const float* row, float scale) {
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < width / lanes; ++i) {
+      Part part;
+      std::memcpy(&part, row + i * lanes, sizeof part);
+      parts_[i] += scale * part;
+    }
+  }
+  [[gnu::always_inline]] void add(const Layer& other) {
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < width / lanes; ++i) parts_[i] += other.parts_[i];
+  }
+  [[gnu::always_inline]] void rectify() {
+#pragma GCC unroll 16
+    for (Part& part : parts_) part = part > 0 ? part : 0;
+  }
+  [[gnu::always_inline]] void store(float* values) const {
+#pragma GCC unroll 16
+    for (std::size_t i = 0; i < width / lanes; ++i) {
+      const Part part = parts_[i];
+      std::memcpy(values + i * lanes, &part, sizeof part);
+    }
+  }
+
+ private:
+  static constexpr std::size_t lanes = 8;
+  using Part [[gnu::vector_size(lanes * sizeof(float))]] = float;
+  Part parts_[width / lanes]{};
+};
+
+using SecondLayer = Layer<Network::second_width>;
+
+[[gnu::always_inline]] inline void add_inputs(const float* weights, std::span<const Input> inputs, bool rectifies,
+                                              const Network::FirstSums& before, Network::FirstSums& after) {
+  constexpr std::size_t width_in_registers = 64;
+  for (std::size_t unit = 0; unit < Network::first_width; unit += width_in_registers) {
+    Layer<width_in_registers> sums(&before[unit]);
+    for (const Input input : inputs)
+      sums.add_scaled(weights + input.position * Network::first_width + unit, input.value);
+    if (rectifies) sums.rectify();
+    sums.store(&after[unit]);
+  }
+}
+
+template <std::size_t width>
+[[gnu::always_inline]] inline void add_scaled_to(float* row, const std::array<float, width>& values, float scale) {
+  Layer<width> sum(row);
+  sum.add_scaled(values.data(), scale);
+  sum.store(row);
+}
+
+}  // namespace
+
+GPUPERF_ALSO_FOR_AVX2 Network::FirstSums Network::begin_sums(std::span<const Input> inputs) const {
+  FirstSums sums{};
+  add_inputs(weights.data(), inputs, false, sums, sums);
+  return sums;
+}
+
+GPUPERF_ALSO_FOR_AVX2 Network::Activity Network::evaluate(const FirstSums& begun, std::span<const Input> inputs) const {
+  Activity activity;
+  add_inputs(weights.data(), inputs, true, begun, activity.first);
+
+  // Four sums side by side, so that no addition waits for the one before.
+  std::array<SecondLayer, 4> second = {SecondLayer(&weights[second_biases])};
+  for (std::size_t unit = 0; unit < first_width; unit += second.size()) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < second.size(); ++i)
+      second[i].add_scaled(&weights[first_rows + (unit + i) * second_width], activity.first[unit + i]);
+  }
+  second[0].add(second[1]);
+  second[2].add(second[3]);
+  second[0].add(second[2]);
+  second[0].rectify();
+  second[0].store(activity.second.data());
+
+  activity.output = 0;
+  for (std::size_t unit = 0; unit < second_width; ++unit)
+    activity.output += activity.second[unit] * weights[output_row + unit];
+  return activity;
+}
+
+GPUPERF_ALSO_FOR_AVX2 void Network::add_gradient(std::span<const Input> inputs, const Activity& activity, float slope,
+                                                 Network& gradient) const {
+  add_scaled_to(&gradient.weights[output_row], activity.second, slope);
+  std::array<float, second_width> second_slopes{};
+  for (std::size_t unit = 0; unit < second_width; ++unit)
+    second_slopes[unit] = activity.second[unit] > 0 ? slope * weights[output_row + unit] : 0;
+  add_scaled_to(&gradient.weights[second_biases], second_slopes, 1);
+
+  FirstSums first_slopes{};
+  for (std::size_t unit = 0; unit < first_width; ++unit) {
+    if (activity.first[unit] == 0) continue;
+    const std::size_t row = first_rows + unit * second_width;
+    add_scaled_to(&gradient.weights[row], second_slopes, activity.first[unit]);
+    first_slopes[unit] = std::inner_product(second_slopes.begin(), second_slopes.end(), &weights[row], 0.0F);
+  }
+  for (const Input input : inputs)
+    add_scaled_to(&gradient.weights[input.position * first_width], first_slopes, input.value);
+}
+
+}  // namespace gpuperf::gemm

@@ -1,0 +1,43 @@
+#pragma once
+
+// A small neural network: sparse inputs, two hidden layers of rectified units, and one output.
+
+#include <array>
+#include <cstdint>
+#include <span>
+
+namespace gpuperf::gemm {
+
+struct Input {
+  std::uint32_t position;
+  float value;
+};
+
+/// With all weights zero it answers 0. Every sum is taken in one order, whatever vector instructions the CPU has.
+struct Network {
+  static constexpr std::size_t input_count = 160;
+  static constexpr std::size_t first_width = 128;
+  static constexpr std::size_t second_width = 16;
+  // The weights: a row for each input, a row for each unit of the first layer, the second's biases, and the output's.
+  static constexpr std::size_t first_rows = input_count * first_width;
+  static constexpr std::size_t second_biases = first_rows + first_width * second_width;
+  static constexpr std::size_t output_row = second_biases + second_width;
+  static constexpr std::size_t weight_count = output_row + second_width;
+
+  using FirstSums = std::array<float, first_width>;
+  struct Activity {
+    FirstSums first;
+    std::array<float, second_width> second;
+    float output;
+  };
+
+  /// Over inputs that many evaluations share.
+  FirstSums begin_sums(std::span<const Input> inputs) const;
+  Activity evaluate(const FirstSums& begun, std::span<const Input> inputs) const;
+  /// Adds to `gradient` that of an evaluation of these inputs alone, times `slope`.
+  void add_gradient(std::span<const Input> inputs, const Activity& activity, float slope, Network& gradient) const;
+
+  alignas(64) std::array<float, weight_count> weights{};
+};
+
+}  // namespace gpuperf::gemm
