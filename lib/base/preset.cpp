@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#define TOML_ASSERT(condition) static_assert(true)  // Some hold only for valid input, and an error follows them.
 #define TOML_ENABLE_FORMATTERS 0
 #define TOML_MAX_NESTED_VALUES 16
 #include <toml++/toml.h>
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "base/embedded.hpp"
@@ -69,6 +71,24 @@ ConfigNode from_toml(const toml::node& value, std::string_view key, const std::s
   return node;
 }
 
+/// toml++ 3.3 has undefined behaviour on some letters outside strings and comments. None is valid there, so a trial
+/// with question marks in their place finds them first.
+void require_ascii_outside_strings(const std::string& text, const std::string& file) {
+  const auto is_wide = [](unsigned char byte) { return byte >= 0x80; };
+  if (std::ranges::none_of(text, is_wide)) return;
+  std::string ascii = text;
+  std::ranges::replace_if(ascii, is_wide, '?');
+  try {
+    std::ignore = toml::parse(ascii);
+  } catch (const toml::parse_error& error) {
+    const std::size_t line = error.source().begin.line;
+    if (std::ranges::none_of(line_numbered(text, line), is_wide)) throw;
+    throw InputError(file, line,
+                     fmt::format("not valid TOML: {}; a curly quote or other character outside ASCII shows as ?",
+                                 error.description()));
+  }
+}
+
 ConfigNode parse_toml(std::string_view text, const std::string& file) {
   if (text.size() > max_preset_bytes) throw_too_large(file, max_preset_bytes);
   // toml++ limits the nesting of values but not of dotted keys, which it follows by recursion.
@@ -83,6 +103,7 @@ ConfigNode parse_toml(std::string_view text, const std::string& file) {
     with_newlines.append(line).append("\n");
   }
   try {
+    require_ascii_outside_strings(with_newlines, file);
     return from_toml(toml::parse(with_newlines), "", std::make_shared<const std::string>(file), 0);
   } catch (const toml::parse_error& error) {
     throw InputError(file, error.source().begin.line, fmt::format("not valid TOML: {}", error.description()));

@@ -89,6 +89,13 @@ LineIterator& LineIterator::operator++() {
   return *this = LineIterator(rest_);
 }
 
+std::string_view line_numbered(std::string_view text, std::size_t number) {
+  for (const std::string_view line : split_lines(text)) {
+    if (--number == 0) return line;
+  }
+  return {};
+}
+
 bool has_line_starting_with(std::string_view text, std::initializer_list<std::string_view> prefixes) {
   for (const std::string_view prefix : prefixes) {
     for (std::size_t at = 0; (at = text.find(prefix, at)) != std::string_view::npos; ++at) {

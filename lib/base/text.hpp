@@ -55,6 +55,9 @@ struct Lines {
 /// They are found one at a time, so a file of many short lines takes no memory for them.
 inline Lines split_lines(std::string_view text) { return {text}; }
 
+/// Counting from 1. Empty if there is no such line.
+std::string_view line_numbered(std::string_view text, std::size_t number);
+
 /// Whether any line starts with one of the prefixes, after blanks.
 bool has_line_starting_with(std::string_view text, std::initializer_list<std::string_view> prefixes);
 

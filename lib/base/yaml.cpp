@@ -60,8 +60,7 @@ class YamlReader {
     std::string cause = fmt::format("not valid YAML: {}", parser_.problem);
     if (parser_.context)
       cause += fmt::format(" ({} from line {})", parser_.context, first_line_ + parser_.context_mark.line);
-    if (const Lines lines = split_lines(text_);
-        (*std::ranges::next(lines.begin(), static_cast<std::ptrdiff_t>(lines_above), lines.end())).starts_with('\t')) {
+    if (line_numbered(text_, lines_above + 1).starts_with('\t')) {
       cause = "this line is indented with a tab, which YAML forbids; use blanks";
     }
     throw InputError(*file_, first_line_ + lines_above, cause);

@@ -46,6 +46,12 @@ Scale::Scale(const PlotAxis& axis) : axis_(axis) {
   if (axis.reference) include(*axis.reference);
 }
 
+bool Scale::shows(double value) const {
+  constexpr double largest = 1e100;  // Near the ends of a double's range, the steps between ticks cannot be worked out.
+  const bool is_moderate = std::abs(value) < largest && std::abs(value) > 1 / largest;
+  return axis_.logarithmic ? is_moderate && value > 0 : is_moderate || value == 0;
+}
+
 void Scale::include(double value) {
   if (!shows(value)) return;
   low_ = std::min(low_, position(value));

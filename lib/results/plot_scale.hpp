@@ -15,7 +15,7 @@ class Scale {
   explicit Scale(const PlotAxis& axis);
 
   const PlotAxis& axis() const { return axis_; }
-  bool shows(double value) const { return std::abs(value) < 1e100 && (!axis_.logarithmic || value > 0); }
+  bool shows(double value) const;
 
   void include(double value);
   /// Fixes the range, with a little room at each end that is not zero.

@@ -26,6 +26,7 @@ void try_input(std::string_view content) {
   // A preset may extend any file, and the fuzzer should open none but its own.
   if (mentions(content, "extends") && mentions(content, "/")) return;
   static const std::filesystem::path file = fmt::format("input-{}", reader.name);
+  std::filesystem::remove(file);  // Overwriting would make some file systems wait for the disk.
   std::ofstream(file, std::ios::binary) << content;
   try {
     reader.read(file);

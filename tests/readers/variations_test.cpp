@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <fstream>
 
 #include "base/files.hpp"
 #include "base/text.hpp"
@@ -17,7 +17,17 @@ std::string sample_text(const std::string& name) { return read_bytes(source_dir(
 
 std::string understood(std::string_view reader, std::string_view content) {
   const ScratchDir folder;
-  return reader_named(reader).read(folder.write("input", content));
+  std::ofstream(folder.path() / "input") << content;  // ScratchDir's own way waits for the disk.
+  return reader_named(reader).read(folder.path() / "input");
+}
+
+std::optional<std::string> refusal_of(std::string_view reader, std::string_view content) {
+  try {
+    understood(reader, content);
+    return std::nullopt;
+  } catch (const InputError& error) {
+    return error.what();
+  }
 }
 
 std::string with_each(std::string_view text, char from, std::string_view to) {
@@ -74,18 +84,36 @@ TEST_CASE("every kind of file reads the same however it was saved or pasted") {
   }
 }
 
-TEST_CASE("a reader given any other kind of file, or one that the fuzzer found, reads it or says why not") {
+TEST_CASE("a reader given any other kind of file reads it or says why not") {
   for (const auto& entry : std::filesystem::directory_iterator(source_dir() / "tests/readers/samples")) {
     const std::string content = read_bytes(entry);
     for (const Reader& reader : all_readers()) {
       INFO(entry.path().filename() << " for " << reader.name);
-      try {
-        understood(reader.name, content);
-      } catch (const InputError& error) {
-        CHECK_THAT(error.what(), contains("/input"));
+      if (const auto refusal = refusal_of(reader.name, content)) CHECK_THAT(*refusal, contains("/input"));
+    }
+  }
+}
+
+TEST_CASE("any number in a file may be absurd, and is then taken or refused") {
+  constexpr std::size_t longest_tried = 2000;
+  for (const auto& [sample, reader] : readers_of_samples) {
+    const std::string text = sample_text(sample);
+    if (text.size() > longest_tried) continue;
+    for (std::size_t at = 0, end = 0; (at = text.find_first_of("0123456789", end)) != std::string::npos;) {
+      end = text.find_first_not_of("0123456789.e-", at);
+      for (const char* absurd : {"0", "9223372036854775807", "1e308", "4e-324", "NaN"}) {
+        INFO(sample << " with " << absurd << " at byte " << at);
+        REQUIRE_NOTHROW(refusal_of(reader, text.substr(0, at) + absurd + text.substr(end)));
       }
     }
   }
+}
+
+TEST_CASE("TOML on which its library has undefined behaviour is refused first") {
+  CHECK_THROWS_WITH(understood("axes", "[=]"), contains(":1: not valid TOML"));
+  CHECK_THROWS_WITH(understood("axes", "# é\ngröße = 1"), contains(":2: not valid TOML") && contains("outside ASCII"));
+  CHECK_THROWS_WITH(understood("axes", "[axes]\nKeyT = “I32”"), contains("a curly quote"));
+  CHECK_FALSE(refusal_of("axes", "description = 'größe'\n" + sample_text("sort-axes.toml")));
 }
 
 TEST_CASE("a spreadsheet's spelling of numbers does not change which case a row is") {

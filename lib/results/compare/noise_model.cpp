@@ -50,7 +50,8 @@ double assumed_variance(const Reading& reading, const Gate& gate) {
   if (metric.meter == Meter::exact) return 0;
   const MeterNoise meter = noise_of(metric.meter);
   const auto count = static_cast<double>(metric.sample_count == 0 ? usual_samples : metric.sample_count);
-  double noise = std::abs(metric.noise.value_or(meter.unknown_noise));
+  constexpr double wildest_noise = 1e6;  // Variances must stay finite.
+  double noise = std::min(std::abs(metric.noise.value_or(meter.unknown_noise)), wildest_noise);
   if (count < enough_samples) noise = std::max(noise, meter.unknown_noise);
   const double sampling = noise * noise / count;
   if (gate.variation) return *gate.variation * *gate.variation + (metric.noise ? sampling : 0);
