@@ -146,10 +146,8 @@ std::optional<char> find_decimal_mark(const std::vector<CsvRow>& rows, char sepa
 
 void require_few_cells(std::string_view text, std::string_view separators, std::string_view file) {
   constexpr std::size_t most_cells = std::size_t{1} << 25;
-  if (text.size() <= most_cells) return;
-  std::size_t cells = std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
-  for (const char separator : separators) cells += std::ranges::count(text, separator);
-  if (cells > most_cells) throw InputError(file, 0, fmt::format("more than {} cells; split the file", most_cells));
+  if (has_more_pieces_than(most_cells, text, separators))
+    throw InputError(file, 0, fmt::format("more than {} cells; split the file", most_cells));
 }
 
 std::vector<CsvRow> split_csv(std::string_view text, char separator, std::string_view file) {

@@ -89,6 +89,13 @@ LineIterator& LineIterator::operator++() {
   return *this = LineIterator(rest_);
 }
 
+bool has_more_pieces_than(std::size_t most, std::string_view text, std::string_view separators) {
+  if (text.size() <= most) return false;
+  std::size_t pieces = std::max(std::ranges::count(text, '\n'), std::ranges::count(text, '\r'));
+  for (const char separator : separators) pieces += std::ranges::count(text, separator);
+  return pieces > most;
+}
+
 std::string_view line_numbered(std::string_view text, std::size_t number) {
   for (const std::string_view line : split_lines(text)) {
     if (--number == 0) return line;

@@ -55,6 +55,9 @@ struct Lines {
 /// They are found one at a time, so a file of many short lines takes no memory for them.
 inline Lines split_lines(std::string_view text) { return {text}; }
 
+/// Whether the line ends and separators together are more than `most`: a quick test before anything is parsed.
+bool has_more_pieces_than(std::size_t most, std::string_view text, std::string_view separators);
+
 /// Counting from 1. Empty if there is no such line.
 std::string_view line_numbered(std::string_view text, std::size_t number);
 

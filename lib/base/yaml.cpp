@@ -35,6 +35,7 @@ class YamlReader {
   YamlReader& operator=(const YamlReader&) = delete;
 
   ConfigNode read_document() {
+    if (has_more_pieces_than(max_yaml_values, text_, ",")) fail_too_many_values();
     advance();
     if (advance() == YAML_STREAM_END_EVENT) return {.file = file_};
     advance();
@@ -49,6 +50,10 @@ class YamlReader {
 
   std::size_t line() const { return first_line_ + event_.start_mark.line; }
   [[noreturn]] void fail(std::string_view cause) const { throw InputError(*file_, line(), cause); }
+
+  [[noreturn]] void fail_too_many_values() const {
+    fail(fmt::format("more than {} values; split the file", max_yaml_values));
+  }
 
   yaml_event_type_t advance() {
     yaml_event_delete(&event_);
@@ -68,7 +73,7 @@ class YamlReader {
 
   void count_value(std::size_t depth) {
     if (depth > max_config_depth) fail(fmt::format("nested more than {} deep; flatten it", max_config_depth));
-    if (++value_count_ > max_yaml_values) fail(fmt::format("more than {} values; split the file", max_yaml_values));
+    if (++value_count_ > max_yaml_values) fail_too_many_values();
   }
 
   /// Aliases of aliases can double a file's size at every line, so copies are paid for from a budget.

@@ -127,16 +127,18 @@ void apply_hints(Study& study, const StudyHints& hints) {
 }
 
 void merge_study(Study& into, Study from) {
+  std::map<std::string, std::string> facts;
+  for (const auto& [name, value] : into.facts) facts.emplace(name, value);
   for (const auto& [name, value] : from.facts) {
-    const auto known = std::ranges::find(into.facts, name, &results::Field::name);
-    if (known == into.facts.end()) {
+    if (const auto [known, is_new] = facts.emplace(name, value); is_new) {
       into.facts.push_back({name, value});
-    } else if ((name == fact_name::device || name == fact_name::version) && known->value != value) {
-      from.notes.push_back(fmt::format("The files differ in {}: {} and {}.", name, known->value, value));
+    } else if ((name == fact_name::device || name == fact_name::version) && known->second != value) {
+      from.notes.push_back(fmt::format("The files differ in {}: {} and {}.", name, known->second, value));
     }
   }
+  std::set<std::string> notes(into.notes.begin(), into.notes.end());
   for (std::string& note : from.notes) {
-    if (std::ranges::find(into.notes, note) == into.notes.end()) into.notes.push_back(std::move(note));
+    if (notes.insert(note).second) into.notes.push_back(std::move(note));
   }
   std::ranges::move(from.observations, std::back_inserter(into.observations));
 }

@@ -9,11 +9,13 @@
 namespace gpuperf::test {
 namespace {
 
+std::string resource_caps([[maybe_unused]] int mebibytes) {
 #ifdef __SANITIZE_ADDRESS__
-constexpr std::string_view resource_caps = "ulimit -t 60";  // The sanitizer reserves terabytes of addresses.
+  return "ulimit -t 60";  // The sanitizer reserves terabytes of addresses.
 #else
-constexpr std::string_view resource_caps = "ulimit -t 10; ulimit -v 400000";
+  return fmt::format("ulimit -t 10; ulimit -v {}", mebibytes << 10);
 #endif
+}
 
 /// `pattern` may hold {0}, for the number of the repeat.
 std::string repeated(std::size_t count, std::string_view pattern) {
@@ -23,8 +25,9 @@ std::string repeated(std::size_t count, std::string_view pattern) {
   return text;
 }
 
-void check_refused(const ScratchDir& folder, std::string_view arguments, const std::string& cause) {
-  const CommandResult result = run_script(folder, fmt::format("{}; gpuperf {}", resource_caps, arguments));
+void check_refused(const ScratchDir& folder, std::string_view arguments, const std::string& cause,
+                   int mebibytes = 400) {
+  const CommandResult result = run_script(folder, fmt::format("{}; gpuperf {}", resource_caps(mebibytes), arguments));
   INFO(arguments);
   CHECK(result.status == 2);
   CHECK_THAT(result.err.substr(0, 1000), contains(cause));
@@ -83,6 +86,8 @@ TEST_CASE("empty lines and cells take no memory beyond their bytes") {
   check_refused(folder, "compare f.gz f.gz", "more than 33554432 cells");
   write_gzipped(folder, "| a", '|', 33);
   check_refused(folder, "compare f.gz f.gz", "more than 33554432 cells");
+  write_gzipped(folder, "GlobalParameters: [", ',', 17);
+  check_refused(folder, "gemm-tune --dry-run f.gz", "more than 16777216 values");
   write_gzipped(folder, "rocblas-bench", '\n', 20);
   check_refused(folder, "gemm-tune --dry-run f.gz", "no problem that gpuperf can run");
 }
@@ -148,6 +153,25 @@ TEST_CASE("ranges and products are refused before they are multiplied out") {
                     "ValueT = ['none', 'I8', 'I16', 'I32', 'I64', 'I128']\nKeyT = ['I8', 'I16', 'I32', 'I64']\n"
                     "OffsetT = ['I32', 'I64']\nOrder = ['ascending', 'descending']",
                 list_sorts_of_f, "over a million cases");
+}
+
+TEST_CASE("an exchange phase with too many cycles or orderings is refused") {
+  const auto transfer = [](int source, int address, int words) {
+    return fmt::format(
+        R"({{"source":{},"source_addresses":[0],"destinations":[[{},{}]],"words":{},"width":"Word32"}},)", source,
+        source + 1, address, words);
+  };
+  const auto snapshot_of = [](std::string transfers) {
+    transfers.pop_back();
+    return R"({"schema_version":4,"tile_count":4,"phases":[{"phase":0,"transfers":[)" + transfers + "]}]}";
+  };
+  check_refused(snapshot_of(repeated(460'000, transfer(0, 0, 4148))), "exch-sched f", "the limit of 2000000000");
+
+  std::string written_piecemeal;
+  for (int word = 0; word < 4000; ++word) written_piecemeal += transfer(0, 4 * word, 1);
+  const ScratchDir folder;
+  folder.write("f", snapshot_of(written_piecemeal + repeated(9000, transfer(1, 0, 4000))));
+  check_refused(folder, "exch-sched f --threads 1", "the limit of 32000000 pairs", 1500);
 }
 
 }  // namespace gpuperf::test
