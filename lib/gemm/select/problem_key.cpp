@@ -18,7 +18,9 @@ Problem key_of(Problem problem) {
   return normalized(problem);
 }
 
-Fingerprint fingerprint_of(const Problem& key) {
+// Flattened, the key stays in registers.
+[[gnu::flatten]] Fingerprint fingerprint_of(const Problem& problem) {
+  const Problem key = key_of(problem);
   std::int64_t flags = static_cast<std::int64_t>(key.type) << 8 | static_cast<std::int64_t>(key.batching);
   for (const bool flag : {key.transpose_a, key.transpose_b, key.in_place, key.beta == 0})
     flags = 2 * flags + (flag ? 1 : 0);
@@ -27,7 +29,7 @@ Fingerprint fingerprint_of(const Problem& key) {
                                    key.b.ld, key.b.stride, key.c.ld, key.c.stride, key.d.ld, key.d.stride});
   const XXH128_hash_t hash = XXH3_128bits(words.data(), sizeof(words));
   return {{static_cast<std::uint32_t>(hash.low64), static_cast<std::uint32_t>(hash.low64 >> 32),
-           static_cast<std::uint32_t>(hash.high64) | 1}};
+           static_cast<std::uint32_t>(hash.high64)}};
 }
 
 }  // namespace gpuperf::gemm

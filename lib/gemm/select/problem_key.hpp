@@ -10,7 +10,7 @@ namespace gpuperf::gemm {
 /// The problem without what cannot matter to the choice of a kernel: alpha, which beta other than 0, and C if unread.
 Problem key_of(Problem problem);
 
-/// A key in 96 bits, so that finding it touches one line of memory and not four. Never all zero.
+/// A key in 96 bits, so that finding it touches one line of memory and not four.
 struct Fingerprint {
   std::array<std::uint32_t, 3> words{};
 
@@ -19,6 +19,7 @@ struct Fingerprint {
   }
 };
 
-Fingerprint fingerprint_of(const Problem& key);
+/// Of its key.
+Fingerprint fingerprint_of(const Problem& problem);
 
 }  // namespace gpuperf::gemm

@@ -62,13 +62,12 @@ std::vector<std::uint32_t> Selector::index_entries() {
 }
 
 const TableEntry* Selector::find(const Problem& problem) const {
-  const Indexed* found = index_.find(fingerprint_of(key_of(problem)));
+  const Indexed* found = index_.find(fingerprint_of(problem));
   return found ? &libraries_.table.entries[found->entry] : nullptr;
 }
 
 Selection Selector::select(const Problem& problem) const {
-  const Problem key = key_of(problem);
-  const Fingerprint fingerprint = fingerprint_of(key);
+  const Fingerprint fingerprint = fingerprint_of(problem);
   if (const Indexed* found = index_.find(fingerprint); found != nullptr && found->exact_us > 0)
     return selection_of(table_kernels_[found->kernel], Match::exact, found->exact_us);
   {
@@ -76,7 +75,7 @@ Selection Selector::select(const Problem& problem) const {
     if (const Remembered* found = remembered_.find(fingerprint))
       return selection_of(*found->kernel, found->match, found->us);
   }
-  const Remembered answer = select_anew(key, fingerprint);
+  const Remembered answer = select_anew(key_of(problem), fingerprint);
   return selection_of(*answer.kernel, answer.match, answer.us);
 }
 
