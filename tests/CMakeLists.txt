@@ -1,4 +1,5 @@
 find_package(Catch2 REQUIRED)
+get_target_property(catch_type Catch2::Catch2 TYPE)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(gpuperf_test_support OBJECT ${support_sources})
@@ -19,6 +20,9 @@ foreach(folder IN LISTS folders)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   gpuperf_add_program(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE gpuperf_test_support)
+  if(catch_type STREQUAL "SHARED_LIBRARY")  # It brings the shared C++ runtime, and a process can have only one.
+    set_target_properties(test_${folder} PROPERTIES LINK_OPTIONS "")
+  endif()
   add_dependencies(test_${folder} gpuperf_command)
   add_dependencies(tests test_${folder})
   add_test(NAME ${folder} COMMAND test_${folder})
