@@ -199,7 +199,7 @@ void CsvTable::pad_rows(std::size_t file_bytes) {
   if (header_.cells.size() > max_table_columns)
     fail(header_, fmt::format("more than {} columns; split the table", max_table_columns));
   std::size_t title_bytes = 0;  // Readers name each row's cells after them.
-  for (const std::string& title : header_.cells) title_bytes += sizeof title + title.size();
+  for (const std::string& title : header_.cells) title_bytes += sizeof(std::string) + title.size();
   if (!CopyBudget(file_bytes).spend(title_bytes, rows_.size()))
     fail(header_, "the header is far longer than its rows; shorten it, or fill the rows");
   for (CsvRow& row : rows_) row.cells.resize(header_.cells.size());

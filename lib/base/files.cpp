@@ -59,7 +59,8 @@ class InputFile {
     if (status == Z_ERRNO) fail_to_read();
     if (status != Z_OK)
       throw InputError(path_.string(), 0, "the gzip data is damaged or cut short; copy the file again");
-    if ((read_bytes_ += count) > limit_bytes_) throw_too_large(path_, limit_bytes_);
+    read_bytes_ += count;
+    if (read_bytes_ > limit_bytes_) throw_too_large(path_, limit_bytes_);
     return {chunk_.data(), static_cast<std::size_t>(count)};
   }
 
