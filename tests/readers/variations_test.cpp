@@ -124,11 +124,15 @@ TEST_CASE("a spreadsheet's spelling of numbers does not change which case a row 
   CHECK_THAT(understood("results", "tile,time_us\n\"128,256\",1.5\n\"64,64\",2.5\n"), contains("128,256"));
 }
 
-TEST_CASE("a snapshot's whole numbers may be written as a script's floats") {
+TEST_CASE("whole numbers in JSON may be written as a script's floats") {
   std::string text = sample_text("snapshot.json");
   const std::string expected = understood("snapshot", text);
   CHECK(understood("snapshot", text.insert(text.find("52") + 2, ".0")) == expected);
   CHECK_THROWS_WITH(understood("snapshot", text.replace(text.find("52.0"), 4, "52.5")), contains("a whole number"));
+
+  text = sample_text("rccl-tests.jsonl");
+  const std::string both_placements = understood("results", text);
+  CHECK(understood("results", text.insert(text.find(R"("inPlace":1)") + 11, ".0")) == both_placements);
 }
 
 TEST_CASE("a file that no reader takes is refused with the likely cause") {

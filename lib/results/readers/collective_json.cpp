@@ -64,7 +64,9 @@ Run read_rccl_json(JsonValue rows) {
   for (const JsonValue line : rows) {
     const auto ranks = line[line.find("ranks") ? "ranks" : "gpus"].integer<std::size_t>();
     CollectiveRow& row = by_program[{collective_name(line["name"].string()), ranks}].emplace_back(row_of_size(line));
-    row.in_place = line["inPlace"].text() == "1" || line["inPlace"].text() == "true";
+    const JsonValue in_place = line["inPlace"];
+    const auto spelled = parse_bool(in_place.text());
+    row.in_place = spelled ? *spelled : in_place.integer() != 0;
     row.time_us = spelled_number(line["time"]);
     row.algbw = spelled_number(line["algBw"]);
     row.busbw = spelled_number(line["busBw"]);
