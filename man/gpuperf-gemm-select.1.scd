@@ -15,8 +15,8 @@ gpuperf-gemm-select - choose a GEMM kernel for any problem, run it, or export it
 # DESCRIPTION
 
 Names the kernel that a program using these libraries would run. An entry for
-the same problem wins. Otherwise a model, fitted to the libraries' measurements,
-ranks the kernels that can run it. The answer depends only on the libraries, the
+the same problem wins. Otherwise a model, fitted to the largest library's
+measurements, ranks the kernels that can run it. The answer depends only on the libraries, the
 device, the math and the problem.
 
 Problems are the same if they differ only in alpha, in which beta other than 0

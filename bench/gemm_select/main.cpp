@@ -1,4 +1,4 @@
-// Usage: bench_gemm_select [TUNED_LIBRARY [SECONDS]]. docs/selection.md explains the figures.
+// Usage: bench_gemm_select [TUNED_LIBRARY [SECONDS]]. docs/performance.md explains the figures.
 //
 // With no arguments: how long selection takes, and on a Hopper GPU what a call costs the host. With a library of tuned
 // problems: how near the built-in library's choices come to those winners, for as many as fit in the time.

@@ -73,7 +73,8 @@ std::vector<Job> command_jobs() {
       {"coll-sweep --from", sweep, command("coll-sweep --from sweep.csv --ranks 4 --out rules.conf --report r.html")},
       {"coll-sweep on Open MPI, 2 ranks", samples,
        command("coll-sweep --backend mpi --ranks 2 -b 1K -e 64K -f 8 -N {0}")},
-      {"coll-sweep on NCCL", samples, command("coll-sweep --device cuda -b 1K -e 64K -f 8 -N {0}")},
+      // Ranks that share a GPU take 5 ms a call, so a sample is one call.
+      {"coll-sweep on NCCL", samples, command("coll-sweep --device cuda -b 1K -e 64K -f 8 -n 1 -N {0}")},
       {"exch-sched", snapshot, command("exch-sched phase.json")},
       {"exch-sched, writing every output", snapshot,
        command("exch-sched phase.json --out rows.json --trace t.json --report r.html --results r.json")},

@@ -41,6 +41,7 @@ void add_job_rows(results::Table& table, const Job& job) {
   try {
     for (const std::size_t size : job.inputs.sizes) {
       const Cost cost = measure(job, size);
+      fmt::print(stderr, "{}, {}: {:.3g} s\n", job.name, size, cost.wall.count());
       const bool is_first = size == job.inputs.sizes.front();
       table.rows.push_back({is_first ? job.name : "", job.inputs.unit.empty() ? results::Cell() : results::Cell(size),
                             is_first ? job.inputs.unit : "", cost.wall.count() * 1e6, cost.cpu.count() * 1e6,
