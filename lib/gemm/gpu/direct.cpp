@@ -98,8 +98,9 @@ DirectKernel completed(int thread_x, int most_y, int lanes_k, const Orientation&
   if (oriented.problem.batch == 1)
     kernel.threads = std::clamp(kernel.lanes_x * kernel.lanes_y * kernel.lanes_k, 64, 256);
   const int affordable = std::max(64 / DirectShape(kernel, oriented.problem).load_registers, 1);
-  kernel.unroll = std::min(covering_power_of_two(divide_rounding_up(oriented.problem.k, kernel.depth * lanes_k), 8),
-                           static_cast<int>(std::bit_floor(static_cast<unsigned>(affordable))));
+  kernel.unroll =
+      std::min(covering_power_of_two(divide_rounding_up(oriented.problem.k, std::int64_t{kernel.depth} * lanes_k), 8),
+               static_cast<int>(std::bit_floor(static_cast<unsigned>(affordable))));
   return kernel;
 }
 

@@ -4,7 +4,6 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 #include <set>
 
 #include "base/integers.hpp"
@@ -14,7 +13,6 @@
 #include "gemm/problem_columns.hpp"
 #include "gemm/tune/referee.hpp"
 #include "gemm/tune/report.hpp"
-#include "stats/summary.hpp"
 
 namespace gpuperf::gemm {
 namespace {
@@ -22,22 +20,6 @@ namespace {
 /// The CPU's cost model does not tell kernels apart.
 results::Cell expected_time_cell(const Selector& selector, double us, bool is_measured) {
   return is_measured || selector.device().id.backend != Backend::cpu ? results::Cell(us) : results::Cell();
-}
-
-std::vector<std::string> speedup_footnotes(std::span<const Measurement> measurements) {
-  std::map<std::pair<Type, std::string>, std::vector<double>> speedups;
-  for (const Measurement& each : measurements) {
-    if (each.vendor_timing)
-      speedups[{each.problem.type, each.vendor}].push_back(each.vendor_timing->median_us() / each.timing.median_us());
-  }
-  std::vector<std::string> lines;
-  for (const auto& [kind, ratios] : speedups) {
-    if (ratios.size() == 1) continue;
-    lines.push_back(fmt::format("{}: {:.2f}x the speed of {} (geometric mean of {}); worst {:.2f}x.",
-                                name_of(kind.first), stats::geometric_mean(ratios), kind.second, ratios.size(),
-                                std::ranges::min(ratios)));
-  }
-  return lines;
 }
 
 std::string describe_ranking(const Selector& selector, const Ranking& ranking) {

@@ -3,8 +3,8 @@
 #include <cstring>
 #include <numeric>
 
-// Without FMA, whose rounding would make the answer depend on the CPU.
-#ifdef __x86_64__
+// Without FMA, whose rounding would make the answer depend on the CPU. Clang 16 leaves out what its clones call.
+#if defined(__x86_64__) && !defined(__clang__)
 #define GPUPERF_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
 #else
 #define GPUPERF_ALSO_FOR_AVX2
@@ -50,19 +50,9 @@ class Layer {
   Part parts_[width / lanes]{};
 };
 
-using SecondLayer = Layer<Network::second_width>;
-
-[[gnu::always_inline]] inline void add_inputs(const float* weights, std::span<const Input> inputs, bool rectifies,
-                                              const Network::FirstSums& before, Network::FirstSums& after) {
-  constexpr std::size_t width_in_registers = 64;
-  for (std::size_t unit = 0; unit < Network::first_width; unit += width_in_registers) {
-    Layer<width_in_registers> sums(&before[unit]);
-    for (const Input input : inputs)
-      sums.add_scaled(weights + input.position * Network::first_width + unit, input.value);
-    if (rectifies) sums.rectify();
-    sums.store(&after[unit]);
-  }
-}
+constexpr std::size_t first_width = Network::first_width;
+constexpr std::size_t second_width = Network::second_width;
+using SecondValues = std::array<float, second_width>;
 
 template <std::size_t width>
 [[gnu::always_inline]] inline void add_scaled_to(float* row, const std::array<float, width>& values, float scale) {
@@ -71,54 +61,70 @@ template <std::size_t width>
   sum.store(row);
 }
 
+GPUPERF_ALSO_FOR_AVX2 void add_inputs(const float* rows, std::span<const Input> inputs, bool rectifies,
+                                      const Network::FirstSums& before, Network::FirstSums& after) {
+  constexpr std::size_t width_in_registers = 64;
+  for (std::size_t unit = 0; unit < first_width; unit += width_in_registers) {
+    Layer<width_in_registers> sums(&before[unit]);
+    for (const Input input : inputs) sums.add_scaled(rows + input.position * first_width + unit, input.value);
+    if (rectifies) sums.rectify();
+    sums.store(&after[unit]);
+  }
+}
+
+GPUPERF_ALSO_FOR_AVX2 void activate_second(const Network& network, Network::Activity& activity) {
+  // Four sums side by side, so that no addition waits for the one before.
+  std::array<Layer<second_width>, 4> sums = {Layer<second_width>(&network.weights[Network::second_biases])};
+  for (std::size_t unit = 0; unit < first_width; unit += sums.size()) {
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < sums.size(); ++i)
+      sums[i].add_scaled(&network.weights[Network::first_rows + (unit + i) * second_width], activity.first[unit + i]);
+  }
+  sums[0].add(sums[1]);
+  sums[2].add(sums[3]);
+  sums[0].add(sums[2]);
+  sums[0].rectify();
+  sums[0].store(activity.second.data());
+}
+
+GPUPERF_ALSO_FOR_AVX2 void propagate_back(const Network& network, std::span<const Input> inputs,
+                                          const Network::FirstSums& first, const SecondValues& second_slopes,
+                                          Network& gradient) {
+  Network::FirstSums first_slopes{};
+  for (std::size_t unit = 0; unit < first_width; ++unit) {
+    if (first[unit] == 0) continue;
+    const std::size_t row = Network::first_rows + unit * second_width;
+    add_scaled_to(&gradient.weights[row], second_slopes, first[unit]);
+    first_slopes[unit] = std::inner_product(second_slopes.begin(), second_slopes.end(), &network.weights[row], 0.0F);
+  }
+  for (const Input input : inputs)
+    add_scaled_to(&gradient.weights[input.position * first_width], first_slopes, input.value);
+}
+
 }  // namespace
 
-GPUPERF_ALSO_FOR_AVX2 Network::FirstSums Network::begin_sums(std::span<const Input> inputs) const {
+Network::FirstSums Network::begin_sums(std::span<const Input> inputs) const {
   FirstSums sums{};
   add_inputs(weights.data(), inputs, false, sums, sums);
   return sums;
 }
 
-GPUPERF_ALSO_FOR_AVX2 Network::Activity Network::evaluate(const FirstSums& begun, std::span<const Input> inputs) const {
+Network::Activity Network::evaluate(const FirstSums& begun, std::span<const Input> inputs) const {
   Activity activity;
   add_inputs(weights.data(), inputs, true, begun, activity.first);
-
-  // Four sums side by side, so that no addition waits for the one before.
-  std::array<SecondLayer, 4> second = {SecondLayer(&weights[second_biases])};
-  for (std::size_t unit = 0; unit < first_width; unit += second.size()) {
-#pragma GCC unroll 4
-    for (std::size_t i = 0; i < second.size(); ++i)
-      second[i].add_scaled(&weights[first_rows + (unit + i) * second_width], activity.first[unit + i]);
-  }
-  second[0].add(second[1]);
-  second[2].add(second[3]);
-  second[0].add(second[2]);
-  second[0].rectify();
-  second[0].store(activity.second.data());
-
-  activity.output = 0;
-  for (std::size_t unit = 0; unit < second_width; ++unit)
-    activity.output += activity.second[unit] * weights[output_row + unit];
+  activate_second(*this, activity);
+  activity.output = std::inner_product(activity.second.begin(), activity.second.end(), &weights[output_row], 0.0F);
   return activity;
 }
 
-GPUPERF_ALSO_FOR_AVX2 void Network::add_gradient(std::span<const Input> inputs, const Activity& activity, float slope,
-                                                 Network& gradient) const {
-  add_scaled_to(&gradient.weights[output_row], activity.second, slope);
-  std::array<float, second_width> second_slopes{};
+void Network::add_gradient(std::span<const Input> inputs, const Activity& activity, float slope,
+                           Network& gradient) const {
+  SecondValues second_slopes{};
   for (std::size_t unit = 0; unit < second_width; ++unit)
     second_slopes[unit] = activity.second[unit] > 0 ? slope * weights[output_row + unit] : 0;
+  add_scaled_to(&gradient.weights[output_row], activity.second, slope);
   add_scaled_to(&gradient.weights[second_biases], second_slopes, 1);
-
-  FirstSums first_slopes{};
-  for (std::size_t unit = 0; unit < first_width; ++unit) {
-    if (activity.first[unit] == 0) continue;
-    const std::size_t row = first_rows + unit * second_width;
-    add_scaled_to(&gradient.weights[row], second_slopes, activity.first[unit]);
-    first_slopes[unit] = std::inner_product(second_slopes.begin(), second_slopes.end(), &weights[row], 0.0F);
-  }
-  for (const Input input : inputs)
-    add_scaled_to(&gradient.weights[input.position * first_width], first_slopes, input.value);
+  propagate_back(*this, inputs, activity.first, second_slopes, gradient);
 }
 
 }  // namespace gpuperf::gemm

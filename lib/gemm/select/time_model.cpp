@@ -24,21 +24,18 @@ Situation::Situation(const Problem& problem, const DeviceInfo& device)
       hopper_rules_{HopperRules(problem, device, false), HopperRules(problem, device, true)} {}
 
 Appraisal Situation::appraise(const Kernel& kernel) const {
-  Appraisal appraisal;
   const auto* hopper = std::get_if<HopperKernel>(&kernel);
   // Most candidates are Hopper's, and working out a shape is most of the cost, so one serves all three questions.
   if (const HopperRules* rules = hopper ? hopper_rules(*hopper) : nullptr) {
     const HopperShape shape(*hopper, rules->oriented(), device_);
-    if ((appraisal.obstacle = obstacle(*hopper, shape))) return appraisal;
-    appraisal.estimated_us = estimate_us(*hopper, shape, device_);
-    appraisal.features.emplace(*hopper, shape, appraisal.estimated_us / least_us_, device_);
-    return appraisal;
+    if (const Obstacle found = obstacle(*hopper, shape)) return {found};
+    const double us = estimate_us(*hopper, shape, device_);
+    return {{}, us, std::make_optional<Features>(*hopper, shape, us / least_us_, device_)};
   }
-  if ((appraisal.obstacle = obstacle(kernel, problem_, device_))) return appraisal;
-  appraisal.estimated_us = estimate_us(kernel, problem_, device_);
-  if (device_.id.backend != Backend::cpu)
-    appraisal.features.emplace(kernel, problem_, appraisal.estimated_us / least_us_, device_);
-  return appraisal;
+  if (const Obstacle found = obstacle(kernel, problem_, device_)) return {found};
+  const double us = estimate_us(kernel, problem_, device_);
+  if (device_.id.backend == Backend::cpu) return {{}, us};
+  return {{}, us, std::make_optional<Features>(kernel, problem_, us / least_us_, device_)};
 }
 
 TimeModel::TimeModel(const Network* network, const Situation& situation) : network_(network) {

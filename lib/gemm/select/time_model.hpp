@@ -3,7 +3,7 @@
 // The cost model, corrected by a network that was fitted to a library's timings.
 
 #include <array>
-#include <span>
+#include <optional>
 
 #include "gemm/gpu/hopper_rules.hpp"
 #include "gemm/select/features.hpp"

@@ -41,34 +41,39 @@ void append(std::vector<Value>& to, std::vector<Value> values) {
 }
 
 std::vector<std::string> speed_summary(const Workload& workload, std::span<const Measurement> measurements) {
-  std::map<Type, std::vector<double>> speedups;
+  std::vector<std::string> lines = speedup_footnotes(measurements);
+  if (lines.empty()) return lines;
   double our_total_us = 0;
   double vendor_total_us = 0;
   for (std::size_t i = 0; i < measurements.size(); ++i) {
     if (!measurements[i].vendor_timing) continue;
-    speedups[measurements[i].problem.type].push_back(*speedup(measurements[i]));
     our_total_us += static_cast<double>(workload.entries[i].calls) * measurements[i].timing.median_us();
     vendor_total_us += static_cast<double>(workload.entries[i].calls) * measurements[i].vendor_timing->median_us();
   }
-  std::vector<std::string> lines;
-  lines.reserve(speedups.size() + 1);
-  const std::string vendor = vendor_of(measurements);
-  for (const auto& [type, ratios] : speedups) {
-    lines.push_back(
-        fmt::format("{}: {:.2f}x the speed of {} (geometric mean of {}); worst {:.2f}x; the vendor is faster on {}.",
-                    name_of(type), stats::geometric_mean(ratios), vendor, ratios.size(), std::ranges::min(ratios),
-                    std::ranges::count_if(ratios, [](double ratio) { return ratio < 1; })));
-  }
-  if (!speedups.empty()) {
-    lines.push_back(fmt::format("All of the workload's calls to those problems take {}, against {}: {} {}.",
-                                format_microseconds(our_total_us), format_microseconds(vendor_total_us),
-                                format_microseconds(std::abs(vendor_total_us - our_total_us)),
-                                our_total_us <= vendor_total_us ? "saved" : "lost"));
-  }
+  lines.push_back(fmt::format("All of the workload's calls to those problems take {}, against {}: {} {}.",
+                              format_microseconds(our_total_us), format_microseconds(vendor_total_us),
+                              format_microseconds(std::abs(vendor_total_us - our_total_us)),
+                              our_total_us <= vendor_total_us ? "saved" : "lost"));
   return lines;
 }
 
 }  // namespace
+
+std::vector<std::string> speedup_footnotes(std::span<const Measurement> measurements) {
+  std::map<Type, std::vector<double>> speedups;
+  for (const Measurement& each : measurements) {
+    if (const auto ratio = speedup(each)) speedups[each.problem.type].push_back(*ratio);
+  }
+  std::vector<std::string> lines;
+  lines.reserve(speedups.size());
+  for (const auto& [type, ratios] : speedups) {
+    lines.push_back(
+        fmt::format("{}: {:.2f}x the speed of {} (geometric mean of {}); worst {:.2f}x; the vendor is faster on {}.",
+                    name_of(type), stats::geometric_mean(ratios), vendor_of(measurements), ratios.size(),
+                    std::ranges::min(ratios), std::ranges::count_if(ratios, [](double ratio) { return ratio < 1; })));
+  }
+  return lines;
+}
 
 std::vector<results::Column> measurement_columns(bool has_vendor) {
   const Audience if_vendor = has_vendor ? Audience::everyone : Audience::programs;

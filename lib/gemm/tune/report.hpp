@@ -27,4 +27,7 @@ std::vector<std::string> warnings(std::span<const Measurement> measurements);
 
 results::Run to_run(std::string tool, std::span<const Measurement> measurements, const DeviceInfo& device);
 
+/// A line for each type that was timed beside the vendor's.
+std::vector<std::string> speedup_footnotes(std::span<const Measurement> measurements);
+
 }  // namespace gpuperf::gemm
