@@ -11,6 +11,7 @@
 #include <functional>
 #include <random>
 
+#include "bench/bench_main.hpp"
 #include "gemm/input/workload.hpp"
 #include "sections.hpp"
 
@@ -88,7 +89,7 @@ void variants_section() {
                       })));
 }
 
-void run_sections(const std::vector<std::string_view>& wanted) {
+void run_sections(const std::vector<std::string>& wanted) {
   const std::vector<std::pair<std::string_view, void (*)()>> sections = {
       {"shapes", shapes_section},
       {"fresh", [] { report_classes(tune("fresh", fresh_shapes())); }},
@@ -105,11 +106,7 @@ void run_sections(const std::vector<std::string_view>& wanted) {
 }  // namespace
 }  // namespace gpuperf::gemm::bench
 
-int main(int argc, char** argv) try {
+int main(int argc, char** argv) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
-  gpuperf::gemm::bench::run_sections({argv + 1, argv + argc});
-  return 0;
-} catch (const std::exception& error) {
-  std::puts(error.what());
-  return 1;
+  return gpuperf::bench::bench_main(argc, argv, gpuperf::gemm::bench::run_sections);
 }

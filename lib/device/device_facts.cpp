@@ -5,6 +5,18 @@
 #include "device/compiler.hpp"
 
 namespace gpuperf {
+namespace {
+
+DeviceId read_backend(JsonValue value) {
+  const std::string_view name = value.string();
+  try {
+    return parse_device_id(name);
+  } catch (const InputError& error) {
+    value.fail(error.what());
+  }
+}
+
+}  // namespace
 
 void write_device(JsonWriter& json, const DeviceInfo& info) {
   json.begin_object().member("backend", name_of(info.id.backend)).member("name", info.name);
@@ -16,7 +28,7 @@ void write_device(JsonWriter& json, const DeviceInfo& info) {
 }
 
 DeviceInfo read_device(JsonValue value) {
-  DeviceInfo info{.id = parse_device_id(value["backend"].string()),
+  DeviceInfo info{.id = read_backend(value["backend"]),
                   .name = std::string(value["name"].string()),
                   .architecture = std::string(value["architecture"].string()),
                   .driver_version = std::string(value["driver"].string()),

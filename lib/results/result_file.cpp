@@ -59,21 +59,6 @@ Metric read_metric(JsonValue object) {
   return metric;
 }
 
-}  // namespace
-
-void write_fields(JsonWriter& json, const Fields& fields) {
-  json.begin_object();
-  for (const auto& [name, value] : fields) json.member(name, value);
-  json.end();
-}
-
-Fields read_fields(JsonValue object) {
-  Fields fields;
-  fields.reserve(object.size());
-  for (const JsonValue member : object) fields.push_back({std::string(member.key()), std::string(member.text())});
-  return fields;
-}
-
 void write_case(JsonWriter& json, const Case& measured) {
   json.begin_object().member("benchmark", measured.benchmark);
   write_fields(json.key("axes"), measured.axes);
@@ -96,6 +81,21 @@ Case read_case(JsonValue object) {
     for (const JsonValue metric : *metrics) measured.metrics.push_back(read_metric(metric));
   }
   return measured;
+}
+
+}  // namespace
+
+void write_fields(JsonWriter& json, const Fields& fields) {
+  json.begin_object();
+  for (const auto& [name, value] : fields) json.member(name, value);
+  json.end();
+}
+
+Fields read_fields(JsonValue object) {
+  Fields fields;
+  fields.reserve(object.size());
+  for (const JsonValue member : object) fields.push_back({std::string(member.key()), std::string(member.text())});
+  return fields;
 }
 
 std::string to_json(const Run& run) {

@@ -10,9 +10,6 @@ namespace gpuperf::results {
 void write_fields(JsonWriter& json, const Fields& fields);
 Fields read_fields(JsonValue object);
 
-void write_case(JsonWriter& json, const Case& measured);
-Case read_case(JsonValue object);
-
 /// The inverse of to_json.
 Run read_result_file(JsonValue root);
 

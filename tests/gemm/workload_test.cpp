@@ -44,6 +44,7 @@ TEST_CASE("a preset multiplies out its lists and ranges") {
                  {"dgemm,NT,3,3,1,5", "dgemm,NT,8,8,1,5", "dgemm,NT,16,16,1,5", "sgemm,TN,1,2,3,4,beta=1",
                   "sgemm,TN,1,2,5,4,beta=1"});
   CHECK(workload_of("extends = 'llm'\ntype = 'hpa_hgemm'").entries.front().problem.type == gemm::Type::hpa_hgemm);
+  CHECK_THROWS_WITH(workload_of("extends = 'llm'\nbatching = 'pointer'"), contains("input0:2: unknown batching"));
   const std::string start = "[[problems]]\ntype = 'sgemm'\ntrans = 'NN'\nn = 1\nk = 1\n";
   CHECK_THROWS_WITH(workload_of(start + "m = 1\nbacth = 2"),
                     contains(":7: unknown key 'bacth'; did you mean 'batch'?"));

@@ -54,6 +54,33 @@ void copy_named_fields(ProblemFields& fields) {
   }
 }
 
+std::optional<std::string> fault_in(const ProblemFields& fields) {
+  try {
+    problem_from_fields(fields);
+    return std::nullopt;
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
+/// A setting that has the same fault by itself is to blame. It may lie in a preset that extends the problems' own.
+InputPlace place_of_fault(const ProblemFields& fields, const FieldSettings& settings, const InputPlace& of_problem) {
+  for (std::size_t i = 0; i < settings.size(); ++i) {
+    ProblemFields alone{{"sgemm", "NN", "1", "1", "1", "1"}};
+    alone.texts.at(i) = fields.texts.at(i);
+    if (settings.at(i) && fault_in(alone) == fault_in(fields)) return settings.at(i)->place();
+  }
+  return of_problem;
+}
+
+Problem problem_of_settings(const ProblemFields& fields, const FieldSettings& settings, const InputPlace& place) {
+  try {
+    return problem_from_fields(fields);
+  } catch (const InputError& error) {
+    place_of_fault(fields, settings, place).fail(error.what());
+  }
+}
+
 void add_every_combination(const FieldSettings& settings, std::int64_t calls, InputPlace place,
                            WorkloadBuilder& workload) {
   // Reversed, so that problems come in the order of a sorted table.
@@ -71,7 +98,7 @@ void add_every_combination(const FieldSettings& settings, std::int64_t calls, In
     for (std::size_t axis = 0; axis < axes.size(); ++axis)
       fields.texts.at(axes.size() - 1 - axis) = axes[axis][positions[axis]];
     copy_named_fields(fields);
-    workload.add(place.locate_errors([&] { return problem_from_fields(fields); }), calls);
+    workload.add(problem_of_settings(fields, settings, place), calls);
   });
 }
 

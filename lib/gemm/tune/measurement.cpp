@@ -34,7 +34,7 @@ std::string encode(const Measurement& measurement) {
   for (const Trial& trial : measurement.trials) {
     json.begin_object().member("kernel", trial.kernel).member("us", trial.us).member("failure", trial.failure).end();
   }
-  return std::string(trimmed(json.finish()));
+  return json.finish_line();
 }
 
 Measurement decode_measurement(std::string line) {
