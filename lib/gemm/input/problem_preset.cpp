@@ -68,7 +68,7 @@ InputPlace place_of_fault(const ProblemFields& fields, const FieldSettings& sett
   for (std::size_t i = 0; i < settings.size(); ++i) {
     ProblemFields alone{{"sgemm", "NN", "1", "1", "1", "1"}};
     alone.texts.at(i) = fields.texts.at(i);
-    if (settings.at(i) && fault_in(alone) == fault_in(fields)) return settings.at(i)->place();
+    if (settings.at(i) != nullptr && fault_in(alone) == fault_in(fields)) return settings.at(i)->place();
   }
   return of_problem;
 }
