@@ -64,20 +64,16 @@ std::optional<std::string> fault_in(const ProblemFields& fields) {
 }
 
 /// A setting that has the same fault by itself is to blame. It may lie in a preset that extends the problems' own.
-InputPlace place_of_fault(const ProblemFields& fields, const FieldSettings& settings, const InputPlace& of_problem) {
-  for (std::size_t i = 0; i < settings.size(); ++i) {
-    ProblemFields alone{{"sgemm", "NN", "1", "1", "1", "1"}};
-    alone.texts.at(i) = fields.texts.at(i);
-    if (settings.at(i) != nullptr && fault_in(alone) == fault_in(fields)) return settings.at(i)->place();
-  }
-  return of_problem;
-}
-
 Problem problem_of_settings(const ProblemFields& fields, const FieldSettings& settings, const InputPlace& place) {
   try {
     return problem_from_fields(fields);
   } catch (const InputError& error) {
-    place_of_fault(fields, settings, place).fail(error.what());
+    for (std::size_t i = 0; i < settings.size(); ++i) {
+      ProblemFields alone{{"sgemm", "NN", "1", "1", "1", "1"}};
+      alone.texts.at(i) = fields.texts.at(i);
+      if (settings.at(i) != nullptr && fault_in(alone) == error.what()) settings.at(i)->fail(error.what());
+    }
+    place.fail(error.what());
   }
 }
 

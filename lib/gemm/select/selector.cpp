@@ -68,14 +68,15 @@ const TableEntry* Selector::find(const Problem& problem) const {
 
 Selection Selector::select(const Problem& problem) const {
   const Fingerprint fingerprint = fingerprint_of(problem);
-  if (const Indexed* found = index_.find(fingerprint); found != nullptr && found->exact_us > 0)
-    return selection_of(table_kernels_[found->kernel], Match::exact, found->exact_us);
+  const Indexed* indexed = index_.find(fingerprint);
+  if (indexed != nullptr && indexed->exact_us > 0)
+    return selection_of(table_kernels_[indexed->kernel], Match::exact, indexed->exact_us);
   {
     const std::shared_lock lock(mutex_);
     if (const Remembered* found = remembered_.find(fingerprint))
       return selection_of(*found->kernel, found->match, found->us);
   }
-  const Remembered answer = select_anew(key_of(problem), fingerprint);
+  const Remembered answer = select_anew(key_of(problem), fingerprint, indexed);
   return selection_of(*answer.kernel, answer.match, answer.us);
 }
 
@@ -92,9 +93,9 @@ Ranking Selector::rank(const Problem& problem) const {
   return ranking;
 }
 
-Selector::Remembered Selector::select_anew(const Problem& key, Fingerprint fingerprint) const {
+Selector::Remembered Selector::select_anew(const Problem& key, Fingerprint fingerprint, const Indexed* indexed) const {
   validate(key);
-  const TableEntry* entry = find(key);
+  const TableEntry* entry = indexed ? &libraries_.table.entries[indexed->entry] : nullptr;
   const Ranking ranking = entry ? ranker_.rank(key, std::array{libraries_.table.winner_of(*entry)}) : rank(key);
   const Candidate* best = ranking.best();
   Match match = ranking.searched_all || ranking.neighbours.count == 0 ? Match::model : Match::nearby;

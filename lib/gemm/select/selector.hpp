@@ -72,7 +72,8 @@ class Selector {
   };
 
   std::vector<std::uint32_t> index_entries();
-  Remembered select_anew(const Problem& key, Fingerprint fingerprint) const;
+  /// `indexed` is its entry, if it has one that is no exact match.
+  Remembered select_anew(const Problem& key, Fingerprint fingerprint, const Indexed* indexed) const;
   /// With the mutex held.
   const NamedKernel* named(const Kernel& kernel) const;
 

@@ -101,23 +101,23 @@ class GrowingLibrary {
     unsaved_.push_back(library_entry(measurement));
     has_grown_ = true;
     if (stamp_) --stamp_->untuned;
-    if (!path_.empty() && !is_stream_ && Clock::now() > next_save_) save();
+    if (!path_.empty() && !is_stream_ && Clock::now() > next_save_) save(Stage::midway);
   }
 
   void finish() {
-    if (path_.empty() || (!has_grown_ && !stamp_)) return;
-    replace_entries(library_, std::exchange(unsaved_, {}));
-    refit(library_);
-    save();
+    if (!path_.empty() && (has_grown_ || stamp_)) save(Stage::finished);
   }
 
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr std::chrono::seconds between_saves{10};
 
-  void save() {
+  enum class Stage : std::uint8_t { midway, finished };
+
+  void save(Stage stage) {
     const auto started = Clock::now();
     replace_entries(library_, std::exchange(unsaved_, {}));
+    if (stage == Stage::finished) refit(library_);
     if (stamp_) add_stamp(library_, *stamp_);
     write_library(path_, library_);
     // Workers wait meanwhile, so a large library is saved less often.
