@@ -46,7 +46,7 @@ source is checked on a CPU.
 	workload spends on them, and share the budget in that proportion. One that
 	cannot fit in what is left is passed over. Work in hand gets a tenth more, or
 	3 s if that is longer, and is then abandoned. The same command goes on with
-	the rest.
+	the rest. On a GPU, fitting the library's network then takes up to 7 s more.
 
 *--space* *auto*|*config*
 	*auto* searches gpuperf's own kernels, and a Tensile config's solutions where
