@@ -31,7 +31,7 @@ afresh.
 
 The first line is *gpuperf-journal*, the version 1, and a hash of all that the
 results depend on, such as the device and the binary. Results under another hash
-are not used, and a newer version is refused.
+are not used, and a newer version is refused, as is a journal of over 8 GiB.
 
 Each further line is a checksum and a record. One that was cut short is ignored.
 The records are for the binary that wrote them; *--results* saves measurements

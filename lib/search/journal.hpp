@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/descriptor.hpp"
+#include "device/device.hpp"
 
 namespace gpuperf::search {
 
@@ -16,7 +17,7 @@ class Journal {
  public:
   /// `identity` stands for all that the records depend on, such as the device and the code. Records made under
   /// another identity are not offered, and the first append discards them. Throws InputError if another run has the
-  /// file, or if it is not a journal.
+  /// file, or if it is not a journal or is too large.
   Journal(std::filesystem::path path, std::string_view identity);
   /// Leaves no empty file behind.
   ~Journal();
@@ -49,5 +50,8 @@ class Journal {
 
 /// A hash of the running binary, kernel sources included: the part of an identity that stands for the code.
 std::string program_identity();
+
+/// A kernel's timings are reused only by the same program, with the same compiler, on the same kind of device.
+std::string timing_identity(const DeviceInfo& device);
 
 }  // namespace gpuperf::search

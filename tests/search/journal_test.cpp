@@ -48,4 +48,24 @@ TEST_CASE("a journal refuses a second run, another kind of file and a newer vers
   CHECK_THROWS_WITH(search::Journal(folder.write("newer", "gpuperf-journal 2 x\n"), "id"), contains("version 2"));
 }
 
+TEST_CASE("a journal past the limit is refused, and a large file in its way is not read") {
+  const ScratchDir folder;
+  const auto grown = [](const std::filesystem::path& path) {
+    resize_file(path, std::size_t{1} << 36);
+    return path;
+  };
+  search::Journal(folder.path() / "journal", "id").append("timing");
+  CHECK_THROWS_WITH(search::Journal(grown(folder.path() / "journal"), "id"), contains("limit of 8 GiB; delete it"));
+  CHECK_THROWS_WITH(search::Journal(grown(folder.write("notes", "my notes")), "id"), contains("is not one"));
+}
+
+TEST_CASE("timings hold for any device of the same kind") {
+  const DeviceInfo first{.id = {Backend::cuda, 0}, .name = "GPU", .architecture = "sm_90", .processor_count = 132};
+  DeviceInfo second = first;
+  second.id.index = 1;
+  CHECK(search::timing_identity(second) == search::timing_identity(first));
+  second.processor_count = 114;
+  CHECK(search::timing_identity(second) != search::timing_identity(first));
+}
+
 }  // namespace gpuperf::test

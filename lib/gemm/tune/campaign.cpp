@@ -20,13 +20,6 @@
 namespace gpuperf::gemm {
 namespace {
 
-/// Timings are reused only by the same program, with the same compiler, on the same kind of device.
-std::string journal_identity(const DeviceInfo& device) {
-  const auto compiler = device.id.backend == Backend::cpu ? std::nullopt : find_compiler(device.id.backend);
-  return fmt::format("{} {} {} {} {}", search::program_identity(), compiler ? compiler->version : "", device.name,
-                     device.architecture, device.processor_count);
-}
-
 /// With a budget, the problems on which the workload spends the most time come first.
 std::vector<std::size_t> tuning_order(std::span<const search::Task> tasks, bool has_budget) {
   std::vector<std::size_t> order(tasks.size());
@@ -184,7 +177,7 @@ std::vector<Measurement> tune_workload(const Workload& workload, const TuningReq
   if (!request.library.empty()) {
     require_writable(request.library);
     if (!std::filesystem::is_other(request.library))
-      journal.emplace(journal_path(request.library), journal_identity(device));
+      journal.emplace(journal_path(request.library), search::timing_identity(device));
   }
   GrowingLibrary library(request);
   // Without a working compiler, one message is better than a failure for each problem.

@@ -224,12 +224,10 @@ Tuning tuning_to_extend(const TuneRequest& request) {
   return read_tuning(request.out, request.device);
 }
 
-/// Timings are reused only by the same program, with the same compiler, on the same device, headers and keys.
+/// A sort's timings also depend on CUB's headers and on the keys.
 std::string tuning_identity(const TuneRequest& request, const CubBuilder* cub) {
   const std::filesystem::path& keys = request.cases.front().keys_file;
-  return fmt::format("{} {} {} {} {}", search::program_identity(),
-                     find_compiler(request.device.id.backend).value_or(CompilerInfo()).version,
-                     describe(request.device), cub ? cub->identity() : "",
+  return fmt::format("{} {} {}", search::timing_identity(request.device), cub ? cub->identity() : "",
                      keys.empty() ? "" : content_hash(read_keys(keys)));
 }
 
