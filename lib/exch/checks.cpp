@@ -55,7 +55,7 @@ class TransferChecker {
   template <class... Values>
   [[noreturn, gnu::cold]] void refuse(fmt::format_string<Values...> cause, Values... values) const {
     throw InputError(fmt::format("phase {}, transfer {}: {}", phase_.id, index_,
-                                 fmt::vformat(cause, fmt::make_format_args(values...))));
+                                 fmt::format(cause, std::forward<Values>(values)...)));
   }
 
   void check_tile(const char* role, int tile) const {

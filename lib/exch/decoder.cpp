@@ -1,6 +1,7 @@
 #include "exch/decoder.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 

@@ -1,6 +1,7 @@
 // Files as people save, paste and mix them up.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <fstream>
 

@@ -1,6 +1,7 @@
 #include "results/compare/match.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <memory_resource>

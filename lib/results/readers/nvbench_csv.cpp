@@ -1,6 +1,7 @@
 // NVBench's CSV: one table for all benchmarks, with repeated column names and nothing quoted.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

@@ -2,6 +2,7 @@
 // titles.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -75,7 +76,8 @@ class StateSummaries {
   std::optional<JsonValue> datum(std::string_view tag, std::string_view name = "value") const {
     const auto found = std::ranges::find(by_tag_, tag, &Tagged::first);
     if (found == by_tag_.end()) return std::nullopt;
-    for (const JsonValue entry : found->second.find("data").value_or(found->second)) {
+    const JsonValue entries = found->second.find("data").value_or(found->second);
+    for (const JsonValue entry : entries) {
       if (entry.is(JsonValue::Kind::object) && entry_name(entry) == name) return entry["value"];
     }
     return std::nullopt;

@@ -1,6 +1,7 @@
 // What NVBench prints, and the comparison tables that its scripts print.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
