@@ -1,9 +1,11 @@
+#include "coll/run/workers.hpp"
 #include "gemm_tune_helpers.hpp"
 
 namespace gpuperf::test {
 
 TEST_CASE("four shards under mpirun merge to the problems of a single run") {
   if (!has_program_or_skip("mpirun.openmpi")) return;
+  if (!coll::confine_to_loopback()) return report_skipped("mpirun would listen on every interface");
   const ScratchDir folder;
   folder.write("list.csv", tiny_problems(14));
   expect_status(folder, "gpuperf gemm-tune list.csv --device cpu --out single.lib", 0);
