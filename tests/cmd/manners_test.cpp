@@ -91,6 +91,7 @@ TEST_CASE("a bad value is refused in one form, which names the flag") {
            {"gemm-select --math iee", "--math: unknown value 'iee'; did you mean 'ieee'?"},
            {"gemm-tune --dry-run --device cpu,gpu", "--device: unknown device 'gpu'"},
            {"sort-bench --dry-run --device gpu", "--device: unknown device 'gpu'"},
+           {"sort-bench --dry-run --axis 'Elements{io}[pow2]=[16,20]'", "--axis: an axis takes no flag such as [pow2]"},
            {"coll-sweep -b big", "--minbytes: 'big' is not a size"},
            {"exch-sched x --threads 0", "--threads: '0' is not a whole number from 1 to 4096"},
            {"compare --threshold 1", "--threshold: '1' is not a percentage"}}) {
