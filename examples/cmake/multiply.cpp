@@ -3,8 +3,11 @@
 #include <cuda_runtime.h>
 #include <gpuperf/gemm.hpp>
 
-#include <cstdio>
+#include <cstdint>
+#include <iostream>
 #include <memory>
+#include <stdexcept>
+#include <string>
 #include <vector>
 
 namespace gemm = gpuperf::gemm;
@@ -29,6 +32,18 @@ std::vector<float> whole_numbers(std::size_t count, std::size_t period) {
   return values;
 }
 
+/// All three matrices are column-major.
+std::vector<float> reference_product(const std::vector<float>& a, const std::vector<float>& b, std::int64_t m,
+                                     std::int64_t n, std::int64_t k) {
+  std::vector<float> d(m * n);
+  for (std::int64_t column = 0; column < n; ++column) {
+    for (std::int64_t i = 0; i < k; ++i) {
+      for (std::int64_t row = 0; row < m; ++row) d[row + column * m] += a[row + i * m] * b[i + column * k];
+    }
+  }
+  return d;
+}
+
 bool multiply(const gemm::Library& library, std::int64_t m, std::int64_t n, std::int64_t k) {
   const gemm::Gemm product = library.prepare(gemm::packed({.type = gemm::Type::sgemm, .m = m, .n = n, .k = k}));
 
@@ -48,15 +63,10 @@ bool multiply(const gemm::Library& library, std::int64_t m, std::int64_t n, std:
   check(cudaStreamSynchronize(stream));
   check(cudaStreamDestroy(stream));
 
-  std::vector<float> expected(d.size());
-  for (std::int64_t column = 0; column < n; ++column) {
-    for (std::int64_t i = 0; i < k; ++i) {
-      for (std::int64_t row = 0; row < m; ++row) expected[row + column * m] += a[row + i * m] * b[i + column * k];
-    }
-  }
-  std::printf("%ldx%ldx%ld: %s (%s): %s\n", m, n, k, product.choice().kernel.data(), product.choice().match.data(),
-              d == expected ? "PASS" : "FAIL");
-  return d == expected;
+  const bool is_right = d == reference_product(a, b, m, n, k);
+  std::cout << m << 'x' << n << 'x' << k << ": " << product.choice().kernel << " (" << product.choice().match
+            << "): " << (is_right ? "PASS" : "FAIL") << '\n';
+  return is_right;
 }
 
 }  // namespace
@@ -64,10 +74,10 @@ bool multiply(const gemm::Library& library, std::int64_t m, std::int64_t n, std:
 int main(int argc, char** argv) {
   try {
     const gemm::Library library({.files = {argv + 1, argv + argc}});
-    for (const std::string& warning : library.warnings()) std::fprintf(stderr, "%s\n", warning.c_str());
+    for (const std::string& warning : library.warnings()) std::cerr << warning << '\n';
     return multiply(library, 1024, 512, 256) && multiply(library, 333, 77, 515) ? 0 : 1;
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
+    std::cerr << error.what() << '\n';
     return 2;
   }
 }

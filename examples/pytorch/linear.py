@@ -11,7 +11,7 @@ Problem = ctypes.c_int64 * 17  # the bytes of a gpuperf_gemm_problem, which gpup
 
 
 class Linear:
-    """x @ weight.T for contiguous CUDA tensors, on PyTorch's current stream."""
+    """x @ weight.T for CUDA tensors on one GPU, on PyTorch's current stream."""
 
     def __init__(self, path: str) -> None:
         self.api = ctypes.CDLL(path)
@@ -49,6 +49,9 @@ class Linear:
 
 
 def main() -> int:
+    if len(sys.argv) != 2:
+        print(__doc__, file=sys.stderr)
+        return 2
     linear = Linear(sys.argv[1])
     failures = 0
     for dtype, tolerance in (torch.float32, 1e-6), (torch.float16, 1e-3), (torch.bfloat16, 8e-3):
