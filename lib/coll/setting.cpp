@@ -48,11 +48,12 @@ std::string nccl_choice(std::string_view name, std::span<const std::string_view>
 }
 
 std::string mpi_algorithm(std::string_view text) {
-  std::vector<std::string_view> known;
+  std::set<std::string_view> names;
   for (const TunedCollective& tuned : tuned_collectives()) {
     if (tuned.algorithm_number(text)) return lower_cased(text);
-    std::ranges::copy(tuned.algorithms, std::back_inserter(known));
+    names.insert(tuned.algorithms.begin(), tuned.algorithms.end());
   }
+  const std::vector<std::string_view> known(names.begin(), names.end());
   throw InputError(fmt::format("Open MPI has no algorithm '{}'; {}", text, suggest_name(text, known)));
 }
 

@@ -173,4 +173,9 @@ TEST_CASE("ranks that outnumber the GPUs stay off those below the first device")
   CHECK(gpus_of_five_ranks(3) == std::vector{3, 3, 3, 3, 3});
 }
 
+TEST_CASE("an unknown algorithm of Open MPI gets each known one once") {
+  const auto result = run_sweep_command({"--dry-run", "--backend", "mpi", "--set", "algorithm=fastest"});
+  CHECK_THAT(result.err, contains("one of: basic_linear, binary, binary_tree, binomial, bruck,"));
+}
+
 }  // namespace gpuperf::test
