@@ -32,27 +32,63 @@ std::vector<results::Reading> time_readings(const std::vector<results::Case>& ru
   return readings;
 }
 
-/// The standard deviation between processes, as a share of the time, pooled over the settings.
-std::map<Point, double> variation_between_processes(const Study& study) {
-  constexpr std::size_t least_freedom = 6;
-  constexpr double least_variation = 0.003;  // One sweep's processes are closer than those of different days.
-  std::map<Point, std::pair<double, std::size_t>> squares_and_freedom;
+/// How the logarithms of processes' times scatter round the mean of their own setting.
+struct Scatter {
+  double squares = 0;
+  std::size_t freedom = 0;
+
+  friend Scatter operator+(Scatter one, Scatter other) {
+    return {one.squares + other.squares, one.freedom + other.freedom};
+  }
+  bool is_telling() const { return freedom >= 6; }
+  double deviation() const {
+    constexpr double least = 0.003;  // One sweep's processes are closer than those of different days.
+    return std::max(std::sqrt(squares / static_cast<double>(freedom)), least);
+  }
+};
+
+using SettingScatters = std::vector<std::pair<Setting, Scatter>>;
+
+std::map<Point, SettingScatters> scatters_of(const Study& study) {
+  std::map<Point, SettingScatters> scatters;
   std::set<std::pair<Setting, std::vector<double>>> counted;  // one measurement may be listed under several sweeps
   for (const Row& row : rows_of(study)) {
     if (!row.is_usable() || !counted.emplace(row.setting, row.samples_us()).second) continue;
     std::vector<double> logarithms;
     for (const results::Case& run : runs_of(row)) logarithms.push_back(std::log(run.metrics.front().value));
-    auto& [squares, freedom] = squares_and_freedom[row.point];
-    squares += std::pow(stats::standard_deviation(logarithms), 2) * static_cast<double>(logarithms.size() - 1);
-    freedom += logarithms.size() - 1;
+    const std::size_t freedom = logarithms.size() - 1;
+    const double squares = std::pow(stats::standard_deviation(logarithms), 2) * static_cast<double>(freedom);
+    if (freedom > 0) scatters[row.point].emplace_back(row.setting, Scatter{squares, freedom});
   }
-  std::map<Point, double> variations;
-  for (const auto& [point, sums] : squares_and_freedom) {
-    if (sums.second < least_freedom) continue;
-    variations[point] = std::max(std::sqrt(sums.first / static_cast<double>(sums.second)), least_variation);
-  }
-  return variations;
+  return scatters;
 }
+
+/// The variation between processes at one point, pooled over the settings. One setting that had a wild process widens
+/// only its own comparisons. Several are a sign of the machine, and widen all.
+class PooledVariation {
+ public:
+  explicit PooledVariation(const SettingScatters& scatters) {
+    constexpr double wild_ratio = 20;  // Lower, it finds little more, and raises more false alarms on a busy machine.
+    const auto& widest =
+        *std::ranges::max_element(scatters, {}, [](const auto& one) { return one.second.deviation(); });
+    for (const auto& one : scatters) {
+      if (&one != &widest) others_ = others_ + one.second;
+    }
+    all_ = others_ + widest.second;
+    if (others_.is_telling() && widest.second.deviation() > wild_ratio * others_.deviation()) wild_ = widest.first;
+  }
+
+  /// A standard deviation, as a share of the time. Nothing if the replicates are too few to show it.
+  std::optional<double> for_contrast(const Contrast& contrast) const {
+    const bool is_spared = wild_ && wild_ != contrast.baseline->setting && wild_ != contrast.other->setting;
+    return all_.is_telling() ? std::optional((is_spared ? others_ : all_).deviation()) : std::nullopt;
+  }
+
+ private:
+  Scatter all_;
+  Scatter others_;
+  std::optional<Setting> wild_;
+};
 
 }  // namespace
 
@@ -116,11 +152,12 @@ std::string_view Verdict::name() const {
 }
 
 std::vector<Verdict> judge(const Study& study, std::span<const Contrast> contrasts) {
-  const std::map<Point, double> variations = variation_between_processes(study);
+  std::map<Point, PooledVariation> variations;
+  for (const auto& [point, scatters] : scatters_of(study)) variations.emplace(point, scatters);
   std::vector<stats::Difference> differences;
   for (const auto& [baseline, other] : contrasts) {
     results::Gate gate;
-    if (variations.contains(other->point)) gate.variation = variations.at(other->point);
+    if (variations.contains(other->point)) gate.variation = variations.at(other->point).for_contrast({baseline, other});
     differences.push_back(
         results::difference_between(time_readings(runs_of(*baseline)), time_readings(runs_of(*other)), gate));
   }
