@@ -15,6 +15,7 @@
 namespace gpuperf::coll {
 namespace {
 
+constexpr const char* log_sweep = "logs";
 /// Tells apart logs that do not say what was set.
 constexpr const char* log_knob = "log";
 
@@ -76,11 +77,13 @@ StudyFile read_study_file(const std::filesystem::path& file, const StudyHints& h
   if (!run.failure.empty() && !study.has_failure()) {
     Observation& failed = study.observations.emplace_back();
     failed.point = hints.operation;
+    if (const std::string* named = results::find_field(run.facts, "failed_collective"))
+      failed.point.collective = *named;
     failed.outcome = results::Outcome::failed;
     failed.reason = run.failure;
   }
   for (Observation& seen : study.observations) {
-    seen.sweep = "logs";
+    seen.sweep = log_sweep;
     seen.setting = setting;
   }
   std::erase_if(study.observations,
@@ -166,7 +169,9 @@ Study read_study(std::span<const std::filesystem::path> files, const StudyHints&
       return value_of(seen.setting, log_knob) == *labels.begin();
     });
     for (Observation& seen : study.observations) {
-      if (is_constant) seen.setting.erase(log_knob);
+      // Logs that say nothing of their setting are one plain run, and get the axes of one.
+      if (is_constant && seen.setting.erase(log_knob) > 0 && seen.sweep == log_sweep)
+        seen.sweep = sweep_name::reference;
     }
   }
   study.reference = reference ? *reference : inferred_reference(study);

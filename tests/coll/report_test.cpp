@@ -138,6 +138,21 @@ TEST_CASE("logs of nccl-tests are told apart by what NCCL logged, or else by the
       run_sweep_command({"--format", "csv", "--from",
                          log("x.log", "a:1:1 [0] NCCL INFO NCCL_NTHREADS set by environment to 128.\n", 10)});
   CHECK(csv_cells(told.out, {"threads", "us"}) == std::vector<std::string>{"128 10"});
+
+  // A plain log is a run under the defaults, so its results compare with other logs and with such runs.
+  const std::string saved = folder.path() / "saved.json";
+  run_sweep_command({"--from", log("before.log", "", 100), "--results", saved});
+  CHECK_THAT(run_gpuperf({"compare", saved, log("after.log", "", 400)}).out, contains("FAIL: 2 SLOW;"));
+}
+
+TEST_CASE("a log that fails before its first row is reported under its own collective") {
+  const ScratchDir folder;
+  const auto result = run_sweep_command(
+      {"--format", "csv", "--from",
+       folder.write("failed.log",
+                    "# Collective test starting: alltoall_perf\nn1: Test NCCL failure alltoall.cu:1 'net'\n")});
+  CHECK(result.status == 1);
+  CHECK(csv_cells(result.out, {"collective", "check"}) == std::vector<std::string>{"alltoall FAIL"});
 }
 
 TEST_CASE("a change is called real just where it exceeds the noise that is shown beside it") {
@@ -160,6 +175,22 @@ TEST_CASE("a change is called real just where it exceeds the noise that is shown
   }
   CHECK(names.size() == 3);
   CHECK(results::display(3e39, results::Style::percent, 1) == ">999999%");
+}
+
+TEST_CASE("one wild process blurs only its own setting, and several blur all") {
+  coll::Study study;
+  for (int channels = 1; channels <= 9; ++channels)
+    observe(study, "layer", {{"channels", std::to_string(channels)}}, 4096, channels == 2 ? 90 : 100);
+  const auto verdicts_once_wild = [&](std::size_t observation) {
+    study.observations.at(observation).out_of_place.samples_us.front() *= 10;
+    const std::vector<coll::Row> rows = rows_of(study);
+    std::vector<coll::Contrast> contrasts;
+    for (const coll::Row& row : std::span(rows).subspan(1)) contrasts.push_back({&rows.front(), &row});
+    const std::vector<coll::Verdict> verdicts = judge(study, contrasts);
+    return fmt::format("{} {}", verdicts.front().name(), verdicts.back().name());
+  };
+  CHECK(verdicts_once_wild(17) == "faster noise");
+  CHECK(verdicts_once_wild(15) == "noise noise");
 }
 
 TEST_CASE("a plot's legend starts with the reference, and goes on by value") {

@@ -1,6 +1,7 @@
 // The text that nccl-tests and rccl-tests print, with whatever launchers and NCCL's own log mix into it.
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -123,6 +124,7 @@ class CollectiveLog {
 
   void fail_section(std::string_view reason) {
     section_.failed = true;
+    if (!section_.collective.empty()) add_fact("failed_collective", section_.collective);
     if (run_.failure.empty()) run_.failure = reason;
   }
 
