@@ -31,10 +31,10 @@ struct Problem {
   std::int64_t batch = 1;
   std::int64_t k = 0;
   Batching batching = Batching::strided;
-  Layout a;
-  Layout b;
-  Layout c;
-  Layout d;
+  Layout a{};
+  Layout b{};
+  Layout c{};
+  Layout d{};
   double alpha = 1;
   double beta = 0;  ///< With 0, C is not read.
   /// What every base pointer is a multiple of: a power of two from the element's size to 16. More gains nothing.
