@@ -1,8 +1,9 @@
 // Times the CPU family beside OpenBLAS with equal threads, and checks both.
 //
-//   bench_cpu_gemm [--openblas FILE] [--candidates] [PROBLEM...]
+//   bench_cpu_gemm [--openblas FILE] [--candidates] [--small SEED] [PROBLEM...]
 //
 // A PROBLEM is as for --problem, with strided batches. OpenBLAS has no 16-bit output, so those types have no peer.
+// --small adds 240 random problems with sides from 1 to 128. Our calls are those of the public API, Gemm::run.
 
 #include "gemm/cpu/cpu_gemm.hpp"
 
@@ -18,12 +19,14 @@
 #include <thread>
 
 #include "base/parallel.hpp"
+#include "base/text.hpp"
 #include "bench_main.hpp"
 #include "device/shared_library.hpp"
 #include "gemm/element.hpp"
 #include "gemm/problem_fields.hpp"
-#include "gpuperf/error.hpp"
+#include "gpuperf/gemm.hpp"
 #include "results/table.hpp"
+#include "stats/summary.hpp"
 
 namespace gpuperf::gemm {
 namespace {
@@ -66,11 +69,11 @@ class OpenBlas {
 };
 
 /// The quickest call within the period. Short calls are timed in runs, since reading the clock takes time too.
-double best_microseconds(const std::function<void()>& call, std::chrono::milliseconds period) {
+double best_microseconds(const std::function<void()>& call, std::chrono::microseconds period) {
   using Clock = std::chrono::steady_clock;
   double best = std::numeric_limits<double>::infinity();
   int run_length = 1;
-  for (const auto end = Clock::now() + period; Clock::now() < end;) {
+  for (const auto end = Clock::now() + period; std::isinf(best) || Clock::now() < end;) {
     const auto start = Clock::now();
     for (int i = 0; i < run_length; ++i) call();
     const std::chrono::duration<double, std::micro> elapsed = Clock::now() - start;
@@ -96,8 +99,10 @@ bool has_cores_to_itself() {
 template <class Element>
 class Contest {
  public:
-  explicit Contest(const Problem& problem)
-      : p_(problem),
+  Contest(const Library& library, const Problem& problem)
+      : library_(library),
+        p_(problem),
+        period_(flop_count(p_) < 1e7 ? 10ms : 60ms),
         a_(random_matrix(p_.a, extent_of_a(p_))),
         b_(random_matrix(p_.b, extent_of_b(p_))),
         d_(random_matrix(p_.d, extent_of_d(p_))) {}
@@ -109,13 +114,14 @@ class Contest {
     double guess_us = own_us;
     std::optional<double> peer_us;
     for (int round = 0; round < 3; ++round) {
-      own_us = std::min(own_us, time_kernel(winner, 60ms));
-      guess_us = std::min(guess_us, time_kernel(kernels.front(), 60ms));
+      own_us = std::min(own_us, time_kernel(winner, period_));
+      guess_us = std::min(guess_us, time_kernel(kernels.front(), period_));
       if constexpr (std::is_floating_point_v<Element>) {
         const double us = time_and_check(
-            "OpenBLAS", [&] { peer.multiply(p_, a_.data(), b_.data(), d_.data()); }, 60ms);
+            "OpenBLAS", [&] { peer.multiply(p_, a_.data(), b_.data(), d_.data()); }, period_);
         peer_us = std::min(peer_us.value_or(us), us);
-        std::this_thread::sleep_for(120ms);  // Its idle threads spin for a while, and would slow ours.
+        // Its idle threads spin for a while, and would slow ours.
+        if (core_count() > 1) std::this_thread::sleep_for(120ms);
       }
     }
     const auto gflops = [&](double us) { return flop_count(p_) / us / 1e3; };
@@ -137,25 +143,27 @@ class Contest {
   cpu::CpuKernel fastest_of(const std::vector<cpu::CpuKernel>& kernels, bool list) {
     std::vector<double> times(kernels.size(), std::numeric_limits<double>::infinity());
     for (int round = 0; round < 2; ++round) {
-      for (std::size_t i = 0; i < kernels.size(); ++i) times[i] = std::min(times[i], time_kernel(kernels[i], 8ms));
+      for (std::size_t i = 0; i < kernels.size(); ++i)
+        times[i] = std::min(times[i], time_kernel(kernels[i], period_ / 8));
     }
     for (std::size_t i = 0; list && i < kernels.size(); ++i)
       fmt::print(stderr, "{}  {:10.3f} us  {}\n", short_description(p_), times[i], name_of(kernels[i]));
     return kernels[std::ranges::min_element(times) - times.begin()];
   }
 
-  double time_kernel(const cpu::CpuKernel& kernel, std::chrono::milliseconds period) {
-    workspace_.resize(std::max(workspace_.size(), workspace_bytes(kernel, p_)));
+  double time_kernel(const cpu::CpuKernel& kernel, std::chrono::microseconds period) {
+    const Gemm gemm = library_.prepare(p_, name_of(kernel));
+    workspace_.resize(std::max(workspace_.size(), gemm.workspace_bytes()));
     return time_and_check(
         name_of(kernel),
         [&] {
-          cpu::run(kernel, p_, {a_.data(), b_.data(), nullptr, d_.data()}, workspace_);
+          gemm.run({a_.data(), b_.data(), nullptr, d_.data()}, workspace_.data());
         },
         period);
   }
 
   /// Compares elements spread over D, and its last one, with sums in f64.
-  double time_and_check(const std::string& name, const std::function<void()>& call, std::chrono::milliseconds period) {
+  double time_and_check(const std::string& name, const std::function<void()>& call, std::chrono::microseconds period) {
     std::ranges::fill(d_, rounded<Element>(std::numeric_limits<float>::quiet_NaN()));
     const double us = best_microseconds(call, period);
     const std::int64_t count = p_.batch * p_.m * p_.n;
@@ -181,7 +189,9 @@ class Contest {
            8 * std::numeric_limits<SumOf<Element>>::epsilon() * magnitude + store_error;
   }
 
+  const Library& library_;
   Problem p_;
+  std::chrono::microseconds period_;
   std::mt19937_64 random_{1};
   std::vector<std::vector<Element>> memory_;
   std::span<Element> a_;
@@ -196,13 +206,40 @@ std::vector<std::string> default_problems() {
     for (const char* transposes : {"NN", "NT", "TN", "TT"})
       problems.push_back(fmt::format("sgemm,{0},{1},{1},1,{1}", transposes, size));
   }
-  problems.insert(
-      problems.end(),
-      {"sgemm,NN,32,32,1,32", "sgemm,NN,100,100,1,100", "sgemm,NT,777,333,1,555", "sgemm,NN,4096,1,1,1024",
-       "sgemm,TN,4096,8,1,1024", "sgemm,NN,2,4096,1,1024", "sgemm,TN,64,64,1,65536", "sgemm,NN,2048,2048,1,16",
-       "sgemm,NN,8,8,4096,8", "sgemm,TN,64,64,256,64", "dgemm,NN,256,256,1,256", "dgemm,NN,1024,1024,1,1024",
-       "hpa_hgemm,NN,1024,1024,1,1024", "hpa_bf16gemm,TN,1024,1024,1,1024", "hpa_bf16gemm,TN,4096,1,1,4096"});
+  problems.insert(problems.end(),
+                  {"sgemm,NN,8,8,1,8", "sgemm,NN,32,32,1,32", "sgemm,NN,100,100,1,100", "sgemm,NT,777,333,1,555",
+                   "sgemm,NN,4096,1,1,1024", "sgemm,TN,4096,8,1,1024", "sgemm,NN,2,4096,1,1024",
+                   "sgemm,TN,64,64,1,65536", "sgemm,NN,2048,2048,1,16", "sgemm,NN,8,8,4096,8", "sgemm,TN,64,64,256,64",
+                   "dgemm,NN,256,256,1,256", "dgemm,NN,1024,1024,1,1024", "hpa_hgemm,NN,1024,1024,1,1024",
+                   "hpa_bf16gemm,TN,1024,1024,1,1024", "hpa_bf16gemm,TN,4096,1,1,4096"});
   return problems;
+}
+
+/// Each transpose in turn, and a third of them dgemm. Sides are spread evenly over their logarithm.
+void add_small_problems(std::vector<std::string>& problems, const std::string& seed) {
+  const auto number = parse_number<unsigned>(seed);
+  if (!number) throw InputError(fmt::format("--small {}: the seed must be a whole number", seed));
+  std::mt19937 random(*number);
+  const auto side = [&] { return static_cast<int>(std::pow(129, static_cast<double>(random()) * 0x1p-32)); };
+  for (int round = 0; round < 60; ++round) {
+    for (const char* transposes : {"NN", "NT", "TN", "TT"}) {
+      const std::array sides{side(), side(), side()};
+      problems.push_back(fmt::format("{},{},{},{},1,{}", round % 3 == 2 ? "dgemm" : "sgemm", transposes, sides[0],
+                                     sides[1], sides[2]));
+    }
+  }
+}
+
+void add_summary(results::Table& table, std::size_t column) {
+  std::vector<double> ratios;
+  for (const auto& row : table.rows) {
+    if (column < row.size()) ratios.push_back(std::get<double>(row[column].value));
+  }
+  if (ratios.empty()) return;
+  table.footnotes.push_back(
+      fmt::format("{}: geometric mean {:.2f}, least {:.2f}, and {} of {} below 1.", table.columns[column].name,
+                  stats::geometric_mean(ratios), std::ranges::min(ratios),
+                  std::ranges::count_if(ratios, [](double ratio) { return ratio < 1; }), ratios.size()));
 }
 
 void run_bench(const std::vector<std::string>& arguments) {
@@ -212,6 +249,8 @@ void run_bench(const std::vector<std::string>& arguments) {
   for (auto argument = arguments.begin(); argument != arguments.end(); ++argument) {
     if (*argument == "--openblas" && argument + 1 != arguments.end()) {
       library = *++argument;
+    } else if (*argument == "--small" && argument + 1 != arguments.end()) {
+      add_small_problems(problems, *++argument);
     } else if (*argument == "--candidates") {
       list_candidates = true;
     } else {
@@ -219,6 +258,7 @@ void run_bench(const std::vector<std::string>& arguments) {
     }
   }
   const OpenBlas peer(library);
+  const Library own({.device = "cpu"});
   using results::Style;
   results::Table table{.title = fmt::format("{} threads each; {}", core_count(), peer.description),
                        .columns = {{"problem"},
@@ -236,12 +276,13 @@ void run_bench(const std::vector<std::string>& arguments) {
     }
     const bool was_quiet = has_cores_to_itself();
     table.rows.push_back(with_element_type(
-        p.type, [&]<class Element>(Element) { return Contest<Element>(p).run(peer, list_candidates); }));
+        p.type, [&]<class Element>(Element) { return Contest<Element>(own, p).run(peer, list_candidates); }));
     if (!was_quiet || !has_cores_to_itself()) {
       table.footnotes.push_back(
           fmt::format("Other programs were running during {}; measure it again.", short_description(p)));
     }
   }
+  for (const std::size_t from_end : {2, 1}) add_summary(table, table.columns.size() - from_end);
   fmt::print("{}", render(table, results::Format::markdown));
 }
 

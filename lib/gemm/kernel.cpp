@@ -36,22 +36,6 @@ bool could_overflow(const Kernel& kernel, const Problem& problem) {
                                                   tiled->thread_y * tiled->lanes_y * tiled->depth);
 }
 
-class CpuGemm final : public Runnable {
- public:
-  CpuGemm(const cpu::CpuKernel& kernel, const Problem& problem)
-      : kernel_(kernel), problem_(problem), workspace_bytes_(cpu::workspace_bytes(kernel, problem)) {}
-
-  std::size_t workspace_bytes() const override { return workspace_bytes_; }
-  void run(const Operands& operands, void* workspace, driver::Stream /*stream*/) const override {
-    cpu::run(kernel_, problem_, operands, {static_cast<std::byte*>(workspace), workspace_bytes_});
-  }
-
- private:
-  cpu::CpuKernel kernel_;
-  Problem problem_;
-  std::size_t workspace_bytes_;
-};
-
 /// Only for planning a run's length: the CPU family orders its own candidates.
 double cpu_estimate_us(const Problem& problem, const DeviceInfo& cpu) {
   constexpr double flops_per_core_us = 80e3;
@@ -112,7 +96,7 @@ std::vector<Kernel> variations(const Kernel& kernel, const Problem& problem, con
 }
 
 std::unique_ptr<Runnable> prepare(const Kernel& kernel, const Problem& problem, KernelLoader* loader) {
-  if (!loader) return std::make_unique<CpuGemm>(std::get<cpu::CpuKernel>(kernel), problem);
+  if (!loader) return cpu::prepare(std::get<cpu::CpuKernel>(kernel), problem);
   return std::make_unique<PlannedGemm>(plan_of(kernel, problem, loader->info()), *loader);
 }
 

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <functional>
 #include <random>
 #include <set>
 
@@ -96,8 +97,11 @@ bool cpu_kernel_is_exact(const CpuKernel& kernel, const gemm::Problem& p, std::m
     expected[&d.at(entry, i, j) - d.array.elements.data()] =
         gemm::rounded<Element>(static_cast<gemm::SumOf<Element>>(result));
   }
-  const FencedArray<std::byte> workspace(workspace_bytes(kernel, p));
-  run(kernel, p, {a.operand, b.operand, p.beta == 0 ? nullptr : c.operand, d.operand}, workspace.elements);
+  const auto prepared = gemm::cpu::prepare(kernel, p);
+  // Up to 63 bytes more than it asks for, so that the workspace starts anywhere in a cache line.
+  const FencedArray<std::byte> workspace(prepared->workspace_bytes() + random() % 64);
+  prepared->run({a.operand, b.operand, p.beta == 0 ? nullptr : c.operand, d.operand}, workspace.elements.data(),
+                nullptr);
   return std::ranges::equal(expected, d.array.elements, [](Element x, Element y) {
     return gemm::widened(x) == gemm::widened(y) ||
            std::ranges::equal(std::as_bytes(std::span(&x, 1)), std::as_bytes(std::span(&y, 1)));
@@ -114,11 +118,10 @@ int any_of_values(std::mt19937& random, std::initializer_list<int> values) {
   return std::data(values)[random() % values.size()];
 }
 
-gemm::Problem awkward_cpu_problem(std::mt19937& random) {
+gemm::Problem awkward_cpu_problem(gemm::Type type, const std::function<int()>& size, std::mt19937& random) {
   const auto coin = [&] { return random() % 2 == 0; };
-  const auto size = [&] { return any_of_values(random, {0, 1, 1, 2, 3, 5, 7, 8, 13, 16, 17, 32, 37, 64, 70}); };
-  gemm::Problem p = gemm::packed({static_cast<gemm::Type>(random() % 5), coin(), coin(), size(), size(),
-                                  any_of_values(random, {1, 1, 1, 2, 3}), size()});
+  gemm::Problem p =
+      gemm::packed({type, coin(), coin(), size(), size(), any_of_values(random, {1, 1, 1, 2, 3}), size()});
   for (const auto& [layout, extent] :
        {std::pair{&p.a, extent_of_a(p)}, {&p.b, extent_of_b(p)}, {&p.c, extent_of_d(p)}, {&p.d, extent_of_d(p)}}) {
     layout->ld += any_of_values(random, {0, 0, 3});
@@ -140,6 +143,7 @@ TEST_CASE("every CPU kernel is exact on whole numbers and touches only its matri
   if (!can_run(CpuKernel{set})) return report_skipped("this CPU cannot run " + name_of(CpuKernel{set}));
   std::mt19937 random(static_cast<unsigned>(set));
   const auto any_of = [&](std::initializer_list<int> values) { return any_of_values(random, values); };
+  const auto size = [&] { return any_of({0, 1, 1, 2, 3, 5, 7, 8, 13, 16, 17, 32, 37, 64, 70}); };
   for (int trial = 0; trial < 1000;) {
     const CpuKernel kernel{set,
                            any_of({1, 2, 3, 4}),
@@ -150,17 +154,31 @@ TEST_CASE("every CPU kernel is exact on whole numbers and touches only its matri
                            random() % 2 == 0,
                            random() % 2 == 0,
                            random() % 4 == 0,
+                           random() % 8 == 0,
                            any_of({1, 2, 5})};
     if (!can_run(kernel)) continue;
-    check_cpu_kernel(kernel, awkward_cpu_problem(random), random);
+    check_cpu_kernel(kernel, awkward_cpu_problem(static_cast<gemm::Type>(random() % 5), size, random), random);
     ++trial;
   }
 }
 
+TEST_CASE("a small CPU product is exact and touches only its matrices, whichever way it is planned") {
+  const CpuKernel kernel{.instruction_set = InstructionSet::avx512, .small = true, .threads = 2};
+  if (!can_run(kernel)) return report_skipped("this CPU cannot run " + name_of(kernel));
+  const gemm::Type type = GENERATE(gemm::Type::sgemm, gemm::Type::dgemm);
+  std::mt19937 random(static_cast<unsigned>(type));
+  // The plan turns on which sides are thin, and on what is left of them after whole vectors.
+  const auto size = [&] {
+    return any_of_values(random, {0, 0, 0, 0, 8, 16, 32, 64}) + 1 +
+           static_cast<int>(random() % any_of_values(random, {4, 16}));
+  };
+  for (int trial = 0; trial < 1500; ++trial) check_cpu_kernel(kernel, awkward_cpu_problem(type, size, random), random);
+}
+
 TEST_CASE("a problem's CPU candidates are distinct, right, and known by their names") {
-  const gemm::Problem problem =
-      gemm::parse_problem(GENERATE("sgemm,NT,70,30,1,600", "hpa_bf16gemm,TN,2100,2,1,40", "dgemm,NN,1,2100,1,70",
-                                   "hgemm,NN,4,4,100,4", "sgemm,NN,0,0,0,0", "sgemm,TT,9,9,1,0,beta=2"));
+  const gemm::Problem problem = gemm::parse_problem(
+      GENERATE("sgemm,NT,70,30,1,600", "hpa_bf16gemm,TN,2100,2,1,40", "dgemm,NN,1,2100,1,70", "hgemm,NN,4,4,100,4",
+               "sgemm,NN,0,0,0,0", "sgemm,TT,9,9,1,0,beta=2", "sgemm,TN,131,7,40,9", "dgemm,NT,3,4096,1,5"));
   const std::vector<CpuKernel> kernels = gemm::cpu::candidates(problem);
   REQUIRE_FALSE(kernels.empty());
   CHECK(std::set(kernels.begin(), kernels.end()).size() == kernels.size());
@@ -171,14 +189,15 @@ TEST_CASE("a problem's CPU candidates are distinct, right, and known by their na
   }
 }
 
-TEST_CASE("bad CPU kernel names and short workspaces are refused") {
+TEST_CASE("bad CPU kernels and their names are refused") {
   CHECK(gemm::cpu::parse_kernel_name("cpu_avx2_2x6_b64x64x64_t1"));
+  CHECK(gemm::cpu::parse_kernel_name("cpu_avx512_1x8_b16x16x16_packA_swap_small_t1"));
   for (const char* name :
        {"", "____", "cpu_avx2_4x6_b64x64x64_t1", "cpu_avx2_2x6_b64x64x0_t1", "cpu_avx2_2x6_b64x64x64_new_t1"}) {
     CHECK_FALSE(gemm::cpu::parse_kernel_name(name));
   }
-  CHECK_THROWS_WITH(run(CpuKernel{}, gemm::parse_problem("sgemm,NN,8,8,1,8"), {}, {}),
-                    contains("the workspace has 0 bytes"));
+  CHECK_THROWS_WITH(gemm::cpu::prepare({.tile_vectors = 4}, gemm::parse_problem("sgemm,NN,8,8,1,8")),
+                    contains("this CPU cannot run"));
 }
 
 }  // namespace gpuperf::test

@@ -8,6 +8,7 @@
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "gemm/cpu/region.hpp"
+#include "gemm/cpu/small.hpp"
 #include "gemm/problem.hpp"
 
 namespace gpuperf::gemm::cpu {
@@ -100,10 +101,10 @@ CpuKernel simplified(CpuKernel kernel, const Problem& problem) {
 }  // namespace
 
 std::string name_of(const CpuKernel& k) {
-  return fmt::format("cpu_{}_{}x{}_b{}x{}x{}{}{}{}_t{}",
+  return fmt::format("cpu_{}_{}x{}_b{}x{}x{}{}{}{}{}_t{}",
                      instruction_set_names.at(static_cast<std::size_t>(k.instruction_set)), k.tile_vectors,
                      k.tile_columns, k.block_m, k.block_n, k.block_k, k.pack_a ? "_packA" : "",
-                     k.pack_b ? "_packB" : "", k.swap_operands ? "_swap" : "", k.threads);
+                     k.pack_b ? "_packB" : "", k.swap_operands ? "_swap" : "", k.small ? "_small" : "", k.threads);
 }
 
 std::optional<CpuKernel> parse_kernel_name(std::string_view name) {
@@ -124,6 +125,7 @@ std::optional<CpuKernel> parse_kernel_name(std::string_view name) {
                          has("packA"),
                          has("packB"),
                          has("swap"),
+                         has("small"),
                          number(parts.back().substr(1))};
   return has_legal_parameters(kernel) && name_of(kernel) == name ? std::optional(kernel) : std::nullopt;
 }
@@ -146,6 +148,16 @@ std::vector<CpuKernel> candidates(const Problem& problem) {
     kernel.*parameter = value;
     add(kernel);
   };
+  if (is_small(guess.instruction_set, problem)) {
+    CpuKernel small = guess;
+    small.small = true;
+    small.threads = static_cast<int>(std::min<Index>(guess.threads, problem.batch));
+    // Its threads share only the batch, so it comes first unless that would leave some idle.
+    if (small.threads < guess.threads) add(guess);
+    add(small);
+    small.threads = std::max(small.threads / 2, 1);
+    add(small);
+  }
   add(guess);
   if (problem.m < 2 * lanes && problem.n > problem.m) add(first_guess(problem, !swap_pays));
   add_changed(&CpuKernel::pack_a, !guess.pack_a);

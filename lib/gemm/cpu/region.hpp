@@ -89,6 +89,24 @@ struct Region {
   double beta = 0;
 };
 
+/// All but the addresses of d = alpha * a * b + beta * c, for a piece of D. With beta 0, c is not read.
+template <class Sum>
+struct Tile {
+  Index rows = 0;  ///< Unless loads can be masked, `a` is padded to whole vectors.
+  Index columns = 0;
+  Index depth = 0;
+  Index a_step = 0;  ///< Between the columns of `a`, or its rows for a kernel that needs those contiguous.
+  Index b_row_step = 0;
+  Index b_column_step = 0;
+  Index c_step = 0;
+  Index d_step = 0;
+  Sum alpha = 1;
+  Sum beta = 0;
+};
+
+template <class Sum>
+using TileKernel = void (*)(const Tile<Sum>& tile, const Sum* a, const Sum* b, const Sum* c, Sum* d);
+
 /// Where B's rows are contiguous it is packed this many tiles wide, so that whole vectors are copied.
 inline constexpr Index tiles_in_panel_of_b = 8;
 

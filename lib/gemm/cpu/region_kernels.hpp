@@ -1,5 +1,5 @@
 // The vector code, included once for each instruction set inside its namespace, which supplies `unit`, Floats, Halves,
-// widen_halves, round_to_halves and PartialAccess. It includes nothing: see target.hpp.
+// widen_halves, round_to_halves, keep_in_register and PartialAccess. It includes nothing: see target.hpp.
 
 // ---- Vectors of sums, loaded from and stored to any element type
 
@@ -51,22 +51,41 @@ template <class Element>
   }
 }
 
-/// Transposes a square of vectors: interleaving its two halves, once for each bit of the lane number, does that.
-template <class Vector, std::size_t... lane>
-[[gnu::always_inline]] inline void transpose(Vector* rows, std::index_sequence<lane...> /*lanes*/) {
+/// Every other piece of `x`, and then of `y`. One such split for each bit of the lane number, with `bit` rising, moves
+/// all of those bits out of the vector. The low ones go first and within 16 bytes, where shuffles are quickest.
+template <std::size_t bit, std::size_t odd, class Vector, std::size_t... lane>
+[[gnu::always_inline]] inline Vector alternate_pieces(Vector x, Vector y, std::index_sequence<lane...> /*lanes*/) {
   constexpr std::size_t count = sizeof...(lane);
-#pragma GCC unroll 4
-  for (std::size_t bit = 1; bit < count; bit *= 2) {
+  constexpr std::size_t near = 16 / sizeof(x[0]);
+  constexpr std::size_t piece = bit < near ? 1 : near;
+  constexpr std::size_t half = (bit < near ? near : count) / 2;
+  return __builtin_shufflevector(x, y,
+                                 (lane / half % 2 * count + lane / half / 2 * 2 * half +
+                                  (lane % half / piece * 2 + odd) * piece + lane % piece)...);
+}
+
+/// Transposes a square of vectors.
+template <std::size_t count, std::size_t bit = 1, class Vector>
+[[gnu::always_inline]] inline void transpose(Vector* rows) {
+  if constexpr (bit < count) {
     Vector mixed[count];
 #pragma GCC unroll 8
     for (std::size_t i = 0; i < count / 2; ++i) {
-      mixed[2 * i] = __builtin_shufflevector(rows[i], rows[i + count / 2], (lane / 2 + lane % 2 * count)...);
-      mixed[2 * i + 1] =
-          __builtin_shufflevector(rows[i], rows[i + count / 2], (count / 2 + lane / 2 + lane % 2 * count)...);
+      mixed[i] = alternate_pieces<bit, 0>(rows[2 * i], rows[2 * i + 1], std::make_index_sequence<count>());
+      mixed[i + count / 2] = alternate_pieces<bit, 1>(rows[2 * i], rows[2 * i + 1], std::make_index_sequence<count>());
     }
 #pragma GCC unroll 16
     for (std::size_t i = 0; i < count; ++i) rows[i] = mixed[i];
+    transpose<count, 2 * bit>(rows);
   }
+}
+
+/// Hides a pointer's history from the compiler, which would else keep one for each turn of an unrolled loop, and run
+/// out of registers.
+template <class Element>
+[[gnu::always_inline]] inline void advance(Element*& pointer, Index step) {
+  pointer += step;
+  asm("" : "+r"(pointer));
 }
 
 // ---- Packing. Sums are widened on the way, so the tile kernels see only float and double.
@@ -102,9 +121,9 @@ void pack_panels_transposing(View<const Element> from, Index rows, Index depth, 
       Sums<Element> square[width];
       const Element* source = from.from(top, k).data;
 #pragma GCC unroll 16
-      for (Index i = 0; i < width; ++i, source += from.row_step)
+      for (Index i = 0; i < width; ++i, advance(source, from.row_step))
         square[i] = i <= last_row ? load(source, depth - k) : Sums<Element>{};
-      transpose(square, std::make_index_sequence<width>());
+      transpose<width>(square);
 #pragma GCC unroll 16
       for (Index i = 0; i < width; ++i) {
         if (k + i < depth) store(target + (k + i) * height, square[i]);
@@ -141,81 +160,85 @@ BlockOfB<SumOf<Element>> prepare_b(View<const Element> b, Index depth, Index col
 
 // ---- Register tiles
 
-/// d = alpha * a * b + beta * c. With beta 0, c is not read.
+/// A whole vector, or its first `bytes`, which may be all of them.
 template <class Sum>
-struct Tile {
-  View<const Sum> a;
-  View<const Sum> b;
-  View<const Sum> c;
-  View<Sum> d;
-  Index rows = 0;  ///< Unless loads can be masked, `a` is padded to whole vectors.
-  Index depth = 0;
-  Sum alpha = 1;
-  Sum beta = 0;
-};
+[[gnu::always_inline]] inline Sums<Sum> load_up_to(const Sum* from, bool is_partial, Index bytes) {
+  Sums<Sum> vector{};
+  if (is_partial) {
+    PartialAccess::load_first_bytes(vector, from, bytes);
+  } else {
+    vector = load(from);
+  }
+  keep_in_register(vector);
+  return vector;
+}
 
 template <class Sum, Index vectors, Index columns>
-void multiply_tile(const Tile<Sum>& tile) {
+void multiply_tile(const Tile<Sum>& tile, const Sum* a, const Sum* b, const Sum* c, Sum* d) {
   constexpr Index width = lanes<Sum>;
-  Sums<Sum> sums[columns][vectors];
+  constexpr Index count = columns * vectors;
+  Sums<Sum> sums[count];
 #pragma GCC unroll 32
-  for (Index t = 0; t < columns * vectors; ++t) {
-    sums[t / vectors][t % vectors] = Sums<Sum>{};
-    __builtin_prefetch(tile.d.data + t / vectors * tile.d.column_step + t % vectors * width, 1);
-  }
-  const Index last_rows = tile.rows - (vectors - 1) * width;
-  const Sum* a = tile.a.data;
-  const Sum* b = tile.b.data;
-  for (Index k = tile.depth; k > 0; --k, a += tile.a.column_step, b += tile.b.row_step) {
+  for (Index t = 0; t < count; ++t) sums[t] = Sums<Sum>{};
+  const Index last_bytes = (tile.rows - (vectors - 1) * width) * sizeof(Sum);
+  for (Index k = tile.depth; k > 0; --k, a += tile.a_step, b += tile.b_row_step) {
     Sums<Sum> column_of_a[vectors];
 #pragma GCC unroll 4
-    for (Index i = 0; i < vectors; ++i) {
-      if (PartialAccess::is_masked && i == vectors - 1) {
-        PartialAccess::load_first_bytes(column_of_a[i], a + i * width, last_rows * sizeof(Sum));
-      } else {
-        column_of_a[i] = load(a + i * width);
-      }
-    }
+    for (Index i = 0; i < vectors; ++i)
+      column_of_a[i] = load_up_to(a + i * width, PartialAccess::is_masked && i == vectors - 1, last_bytes);
 #pragma GCC unroll 8
     for (Index j = 0; j < columns; ++j) {
-      const Sum factor = b[j * tile.b.column_step];
+      const Sum factor = b[j * tile.b_column_step];
 #pragma GCC unroll 4
-      for (Index i = 0; i < vectors; ++i) sums[j][i] += column_of_a[i] * factor;
+      for (Index i = 0; i < vectors; ++i) sums[j * vectors + i] += column_of_a[i] * factor;
     }
   }
-  const auto [c, d, alpha, beta] = std::tuple(tile.c, tile.d, tile.alpha, tile.beta);
+  if (tile.alpha != 1) {
 #pragma GCC unroll 32
-  for (Index t = 0; t < columns * vectors; ++t) {
-    Sums<Sum> result = sums[t / vectors][t % vectors] * alpha;
-    const Index count = t % vectors == vectors - 1 ? last_rows : width;
-    if (beta != 0) result += load(c.data + t / vectors * c.column_step + t % vectors * width, count) * beta;
-    store(d.data + t / vectors * d.column_step + t % vectors * width, result, count);
+    for (Index t = 0; t < count; ++t) sums[t] *= tile.alpha;
+  }
+  // A mask that hides nothing costs less than a branch.
+  const bool ends_partly = PartialAccess::is_masked || last_bytes < unit.vector_bytes;
+  if (tile.beta != 0) {
+#pragma GCC unroll 32
+    for (Index t = 0; t < count; ++t) {
+      const Sum* from = c + t / vectors * tile.c_step + t % vectors * width;
+      sums[t] += load_up_to(from, ends_partly && t % vectors == vectors - 1, last_bytes) * tile.beta;
+    }
+  }
+  const Index d_step = tile.d_step;
+#pragma GCC unroll 32
+  for (Index t = 0; t < count; ++t) {
+    Sum* to = d + t % vectors * width;
+    if (const Sums<Sum> result = sums[t]; ends_partly && t % vectors == vectors - 1) {
+      PartialAccess::store_first_bytes(to, result, last_bytes);
+    } else {
+      store(to, result);
+    }
+    if (t % vectors == vectors - 1) advance(d, d_step);
   }
 }
 
 constexpr Index most_tile_vectors = unit.most_columns.size();
 constexpr Index most_tile_columns = unit.most_columns[0];
 
-template <class Sum>
-using MultiplyTile = void (*)(const Tile<Sum>&);
-
 template <class Sum, Index vectors, Index columns>
-constexpr MultiplyTile<Sum> tile_kernel() {
+constexpr TileKernel<Sum> tile_kernel() {
   if constexpr (columns <= unit.most_columns[vectors - 1]) return multiply_tile<Sum, vectors, columns>;
   return nullptr;
 }
 
 template <class Sum, std::size_t... i>
-constexpr std::array<MultiplyTile<Sum>, sizeof...(i)> tile_kernel_table(std::index_sequence<i...> /*positions*/) {
+constexpr std::array<TileKernel<Sum>, sizeof...(i)> tile_kernel_table(std::index_sequence<i...> /*positions*/) {
   return {tile_kernel<Sum, i / most_tile_columns + 1, i % most_tile_columns + 1>()...};
 }
 
 /// Tiles at D's edges use the kernel of their own size, so no work is spent on padding beyond one vector.
 template <class Sum>
-void multiply(const Tile<Sum>& tile, Index columns) {
+TileKernel<Sum> multiplier_for(Index rows, Index columns) {
   static constexpr auto kernels =
       tile_kernel_table<Sum>(std::make_index_sequence<most_tile_vectors * most_tile_columns>());
-  kernels[(tile.rows - 1) / lanes<Sum> * most_tile_columns + columns - 1](tile);
+  return kernels[(rows - 1) / lanes<Sum> * most_tile_columns + columns - 1];
 }
 
 /// d = alpha * sums + beta * c for a tile of any size and element type, rounding once.
@@ -272,23 +295,33 @@ class RegionComputation {
       (a.row_step == 1 ? pack_panels<Element> : pack_panels_transposing<Element>)(a, bottom - first_packed, depth_,
                                                                                   height, packed);
     }
-    Tile<Sum> tile{.depth = depth_};
+    Tile<Sum> tile{.depth = depth_, .b_row_step = b.first_panel.row_step, .b_column_step = b.first_panel.column_step};
     for (Index column = 0, index = 0; column < region_.n; column += blocking_.tile_columns, ++index) {
-      tile.b = b.first_panel.from(0, index % tiles_in_panel_of_b * blocking_.tile_columns);
-      tile.b.data += index / tiles_in_panel_of_b * b.panel_step;
+      const Sum* columns_of_b = b.first_panel.from(0, index % tiles_in_panel_of_b * blocking_.tile_columns).data +
+                                index / tiles_in_panel_of_b * b.panel_step;
+      tile.columns = std::min(blocking_.tile_columns, region_.n - column);
       for (Index row = top; row < bottom; row += height) {
+        View<const Sum> a;
         if (row >= first_packed) {
-          tile.a = {packed + (row - first_packed) * depth_, 1, height};
+          a = {packed + (row - first_packed) * depth_, 1, height};
         } else if constexpr (sizeof(Element) > 2) {
-          tile.a = region_.a.from(row, first_k_);
+          a = region_.a.from(row, first_k_);
         }
         tile.rows = std::min(height, bottom - row);
-        compute_tile(tile, row, column, std::min(blocking_.tile_columns, region_.n - column));
+        tile.a_step = a.column_step;
+        compute_tile(tile, a.data, columns_of_b, row, column);
       }
     }
   }
 
-  void compute_tile(Tile<Sum>& tile, Index row, Index column, Index columns) {
+  void compute_tile(Tile<Sum>& tile, const Sum* a, const Sum* b, Index row, Index column) {
+    const auto multiply = [&](View<const Sum> c, View<Sum> d, Sum alpha, Sum beta) {
+      std::tie(tile.c_step, tile.d_step, tile.alpha, tile.beta) = std::tie(c.column_step, d.column_step, alpha, beta);
+      for (Index j = 0; j < tile.columns; ++j) {
+        for (Index i = 0; i < tile.rows; i += lanes<Sum>) __builtin_prefetch(d.data + j * d.column_step + i, 1);
+      }
+      multiplier_for<Sum>(tile.rows, tile.columns)(tile, a, b, c.data, d.data);
+    };
     const auto alpha = static_cast<Sum>(region_.alpha);
     const View<Element> d = region_.d.from(row, column);
     const bool adds_to_d = first_k_ > 0 && !blocking_.sums_apart;
@@ -296,19 +329,13 @@ class RegionComputation {
     const View<const Element> c =
         adds_to_d || beta == 0 ? View<const Element>{d.data, d.row_step, d.column_step} : region_.c.from(row, column);
     if constexpr (sizeof(Element) > 2) {
-      if (!blocking_.sums_apart) {
-        std::tie(tile.c, tile.d, tile.alpha, tile.beta) = std::tie(c, d, alpha, beta);
-        return multiply(tile, columns);
-      }
+      if (!blocking_.sums_apart) return multiply(c, d, alpha, beta);
     }
     const bool carries_sums = depth_ < region_.k;
-    const Index offset = carries_sums ? column * round_up(region_.m, blocking_.tile_rows) + row * columns : 0;
-    tile.d = {static_cast<Sum*>(scratch_.sums) + offset, 1, blocking_.tile_rows};
-    tile.c = {tile.d.data, 1, blocking_.tile_rows};
-    tile.alpha = 1;
-    tile.beta = first_k_ > 0 ? 1 : 0;
-    multiply(tile, columns);
-    if (first_k_ + depth_ == region_.k) finish_tile(tile.d, tile.rows, columns, alpha, beta, c, d);
+    const Index offset = carries_sums ? column * round_up(region_.m, blocking_.tile_rows) + row * tile.columns : 0;
+    const View<Sum> sums{static_cast<Sum*>(scratch_.sums) + offset, 1, blocking_.tile_rows};
+    multiply({sums.data, 1, sums.column_step}, sums, 1, first_k_ > 0 ? 1 : 0);
+    if (first_k_ + depth_ == region_.k) finish_tile(sums, tile.rows, tile.columns, alpha, beta, c, d);
   }
 
   const Region<Element>& region_;

@@ -3,19 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
 #include <memory>
-#include <utility>
 
 #include "base/parallel.hpp"
 #include "gemm/cpu/region.hpp"
+#include "gemm/cpu/small.hpp"
+#include "gemm/cpu/workers.hpp"
 #include "gemm/problem.hpp"
 #include "gpuperf/error.hpp"
 
 namespace gpuperf::gemm::cpu {
 namespace {
 
-constexpr Index cache_line_bytes = 64;
 /// Bounds the memory for sums that are kept apart. B is packed once for this many rows, which is seldom enough.
 constexpr Index most_region_rows = 2048;
 
@@ -33,7 +32,6 @@ struct Schedule {
   Index sums_bytes = 0;
 
   Index scratch_bytes() const { return packed_a_bytes + packed_b_bytes + sums_bytes; }
-  std::size_t workspace_bytes() const { return workers * scratch_bytes() + cache_line_bytes; }
 };
 
 /// The size, a multiple of `unit`, of the fewest equal pieces of `total` that are within about `most`.
@@ -88,9 +86,7 @@ Schedule make_schedule(const CpuKernel& kernel, const Problem& problem) {
 
 template <class Element, class Void>
 View<Element> view_of_entry(Void* operand, const Problem& problem, Layout layout, bool transposed, Index entry) {
-  Element* data = problem.batching == Batching::pointers ? static_cast<Element* const*>(operand)[entry]
-                                                         : static_cast<Element*>(operand) + entry * layout.stride;
-  const View<Element> stored{data, 1, layout.ld};
+  const View<Element> stored{entry_of<Element>(operand, problem.batching, layout, entry), 1, layout.ld};
   return transposed ? stored.transposed() : stored;
 }
 
@@ -130,54 +126,48 @@ const RegionFunctions& functions_for([[maybe_unused]] InstructionSet set) {
 }
 
 template <class Element>
-void run_schedule(const Schedule& s, const CpuKernel& kernel, const Problem& problem, const Operands& operands,
-                  std::byte* memory) {
-  const auto compute = std::get<ComputeRegion<Element>>(functions_for(kernel.instruction_set));
-  const Index regions_in_entry = s.regions_down * s.regions_across;
-  const auto compute_regions = [&](Index first, Index last, const Scratch& scratch) {
-    for (Index index = first; index < last; ++index) {
+class BlockedGemm final : public Runnable {
+ public:
+  BlockedGemm(const CpuKernel& kernel, const Problem& problem)
+      : problem_(problem),
+        schedule_(has_empty_output(problem) ? Schedule{} : make_schedule(kernel, problem)),
+        workers_{schedule_.workers, schedule_.scratch_bytes()},
+        compute_(std::get<ComputeRegion<Element>>(functions_for(kernel.instruction_set))),
+        swap_operands_(kernel.swap_operands) {}
+
+  std::size_t workspace_bytes() const override { return workers_.workspace_bytes(); }
+
+  void run(const Operands& operands, void* workspace, driver::Stream /*stream*/) const override {
+    const Schedule& s = schedule_;
+    const Index regions_in_entry = s.regions_down * s.regions_across;
+    workers_.share(problem_.batch * regions_in_entry, workspace, [&](Index index, std::byte* own) {
       // Tiny batch entries take no longer than the divisions would.
       const Index entry = regions_in_entry == 1 ? index : index / regions_in_entry;
-      Region<Element> region = whole_entry<Element>(problem, operands, entry, kernel.swap_operands);
+      Region<Element> region = whole_entry<Element>(problem_, operands, entry, swap_operands_);
       if (regions_in_entry > 1) narrow_to_region(region, s, index % regions_in_entry);
-      compute(region, s.blocking, scratch);
-    }
-  };
-  // Regions are claimed in runs: few enough that claiming is cheap, and enough that a slow core holds up little.
-  const Index count = problem.batch * regions_in_entry;
-  const Index run_length = divide_rounding_up(count, s.workers * 16);
-  std::atomic<Index> next = 0;
-  const auto work = [&](std::size_t worker) {
-    std::byte* own = memory + worker * s.scratch_bytes();
-    const Scratch scratch{own, own + s.packed_a_bytes, own + s.packed_a_bytes + s.packed_b_bytes};
-    if (s.workers == 1) return compute_regions(0, count, scratch);
-    for (Index first = 0; (first = next.fetch_add(run_length)) < count;)
-      compute_regions(first, std::min(first + run_length, count), scratch);
-  };
-  if (s.workers == 1) return work(0);
-  parallel_for(s.workers, std::ref(work));
-}
+      compute_(region, s.blocking, {own, own + s.packed_a_bytes, own + s.packed_a_bytes + s.packed_b_bytes});
+    });
+  }
+
+ private:
+  Problem problem_;
+  Schedule schedule_;
+  Workers workers_;
+  ComputeRegion<Element> compute_;
+  bool swap_operands_;
+};
 
 }  // namespace
 
-std::size_t workspace_bytes(const CpuKernel& kernel, const Problem& problem) {
-  return has_empty_output(problem) ? 0 : make_schedule(kernel, problem).workspace_bytes();
-}
-
-void run(const CpuKernel& kernel, const Problem& problem, const Operands& operands, std::span<std::byte> workspace) {
+std::unique_ptr<Runnable> prepare(const CpuKernel& kernel, const Problem& problem) {
   if (!can_run(kernel))
     throw MachineError(fmt::format("this CPU cannot run the kernel {}; tune on this machine", name_of(kernel)));
-  if (has_empty_output(problem)) return;
-  const Schedule schedule = make_schedule(kernel, problem);
-  if (workspace.size() < schedule.workspace_bytes()) {
-    throw InputError(fmt::format("the workspace has {} bytes, and {} needs {}", workspace.size(), name_of(kernel),
-                                 schedule.workspace_bytes()));
-  }
-  void* memory = workspace.data();
-  std::size_t space = workspace.size();
-  std::align(cache_line_bytes, 1, memory, space);
-  with_element_type(problem.type, [&]<class Element>(Element) {
-    run_schedule<Element>(schedule, kernel, problem, operands, static_cast<std::byte*>(memory));
+#ifdef __x86_64__
+  if (kernel.small && is_small(kernel.instruction_set, problem))
+    return prepare_small(avx512_small_kernels, problem, kernel.threads);
+#endif
+  return with_element_type(problem.type, [&]<class Element>(Element) -> std::unique_ptr<Runnable> {
+    return std::make_unique<BlockedGemm<Element>>(kernel, problem);
   });
 }
 

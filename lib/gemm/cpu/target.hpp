@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "gemm/cpu/region.hpp"
+#include "gemm/cpu/small.hpp"
 
 #ifdef __x86_64__
 #include <immintrin.h>

@@ -13,6 +13,8 @@ inline Halves round_to_halves(Floats floats) {
   return reinterpret_cast<Halves>(_mm256_cvtps_ph(floats, _MM_FROUND_TO_NEAREST_INT));
 }
 
+inline void keep_in_register(auto& /*vector*/) {}
+
 using PartialAccess = CopyingAccess;
 
 #include "gemm/cpu/region_kernels.hpp"

@@ -16,6 +16,12 @@ inline Halves round_to_halves(Floats floats) {
   return reinterpret_cast<Halves>(_mm512_maskz_cvtps_ph(all_lanes, floats, _MM_FROUND_TO_NEAREST_INT));
 }
 
+/// GCC would load a vector again for each of a few uses, and loads are what a thin tile waits for.
+template <class Vector>
+[[gnu::always_inline]] inline void keep_in_register(Vector& vector) {
+  asm("" : "+v"(vector));
+}
+
 struct PartialAccess {
   static constexpr bool is_masked = true;
 
@@ -27,8 +33,10 @@ struct PartialAccess {
     const __mmask64 mask = mask_of(bytes);
     if constexpr (sizeof(Vector) == 64) {
       vector = reinterpret_cast<Vector>(_mm512_maskz_loadu_epi8(mask, from));
-    } else {
+    } else if constexpr (sizeof(Vector) == 32) {
       vector = reinterpret_cast<Vector>(_mm256_maskz_loadu_epi8(static_cast<__mmask32>(mask), from));
+    } else {
+      vector = reinterpret_cast<Vector>(_mm_maskz_loadu_epi8(static_cast<__mmask16>(mask), from));
     }
   }
 
@@ -37,16 +45,20 @@ struct PartialAccess {
     const __mmask64 mask = mask_of(bytes);
     if constexpr (sizeof(Vector) == 64) {
       _mm512_mask_storeu_epi8(to, mask, reinterpret_cast<__m512i>(vector));
-    } else {
+    } else if constexpr (sizeof(Vector) == 32) {
       _mm256_mask_storeu_epi8(to, static_cast<__mmask32>(mask), reinterpret_cast<__m256i>(vector));
+    } else {
+      _mm_mask_storeu_epi8(to, static_cast<__mmask16>(mask), reinterpret_cast<__m128i>(vector));
     }
   }
 };
 
 #include "gemm/cpu/region_kernels.hpp"
+#include "gemm/cpu/small_kernels.hpp"
 
 }  // namespace gpuperf::gemm::cpu::avx512
 GPUPERF_END_TARGET
 
 const gpuperf::gemm::cpu::RegionFunctions gpuperf::gemm::cpu::avx512_functions = avx512::functions;
+const gpuperf::gemm::cpu::SmallKernelSets gpuperf::gemm::cpu::avx512_small_kernels = avx512::small_kernels;
 #endif

@@ -13,6 +13,8 @@ inline Halves round_to_halves(Floats f) {
   return Halves{rounded<Half>(f[0]).bits, rounded<Half>(f[1]).bits, rounded<Half>(f[2]).bits, rounded<Half>(f[3]).bits};
 }
 
+inline void keep_in_register(auto& /*vector*/) {}
+
 using PartialAccess = CopyingAccess;
 
 #include "gemm/cpu/region_kernels.hpp"
