@@ -90,6 +90,8 @@ Bounds find_bounds(const Problem& problem) {
   };
   for (ResourceId resource = 0; resource < ranges.size(); ++resource) {
     bounds.loads[resource] = ranges[resource].load;
+    bounds.releases.push_back(ranges[resource].load == 0 ? 0 : ranges[resource].least.release);
+    bounds.unbroken.push_back(ranges[resource].of_whole_set());
     if (resource < problem.lane_count()) bounds.endpoint = std::max(bounds.endpoint, ranges[resource].load);
     offer(resource, ranges[resource].of_whole_set());
   }

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace gpuperf::exch {
@@ -29,6 +30,7 @@ class Buckets {
   std::span<const Item> operator[](std::size_t bucket) const {
     return {items_.data() + begins_[bucket], items_.data() + begins_[bucket + 1]};
   }
+  std::vector<Item> joined() && { return std::move(items_); }
   std::size_t bucket_count() const { return begins_.size() - 1; }
   bool empty() const { return items_.empty(); }
 

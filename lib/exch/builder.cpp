@@ -10,15 +10,31 @@ namespace {
 /// check_phase's limit on cycles keeps a phase below 2^23 jobs.
 constexpr int bundle_bits = 24;
 
+/// Gaps far behind a lane's end have been passed over many times. Leaving them be keeps a pass linear.
+constexpr std::ptrdiff_t lookback_slots = 128;
+
 std::uint32_t bundle_in(std::uint64_t entry) { return static_cast<std::uint32_t>(entry) & ((1U << bundle_bits) - 1); }
+
+/// For entries that are in the order of their bundles. A long line goes by digits, in linear time.
+void sort_by_key(std::vector<std::uint64_t>& line) {
+  constexpr int digit_bits = 11;
+  constexpr std::size_t digit_values = 1 << digit_bits;
+  if (line.size() < digit_values) return static_cast<void>(std::ranges::sort(line));
+  for (int shift = bundle_bits; shift < bundle_bits + 32; shift += digit_bits) {
+    line = Buckets<std::uint64_t>(digit_values, [&](const auto& add) {
+             for (const std::uint64_t entry : line) add((entry >> shift) % digit_values, entry);
+           }).joined();
+  }
+}
 
 }  // namespace
 
-Builder::Builder(Timetable& timetable, std::span<const Cycle> resource_loads, bool keep_encodable)
+Builder::Builder(Timetable& timetable, const Bounds& bounds, bool keep_encodable)
     : timetable_(timetable),
       problem_(timetable.problem()),
-      loads_(resource_loads),
+      loads_(bounds.loads),
       keep_encodable_(keep_encodable),
+      gaps_(problem_, bounds),
       tile_rank_(problem_.tiles.size()),
       bundle_of_(problem_.has_links() ? problem_.jobs.size() : 0) {}
 
@@ -43,6 +59,7 @@ void Builder::select(const Component& component) {
 
 Cycle Builder::build(Strategy strategy, Cycle limit) {
   timetable_.clear(component_.jobs, component_.tiles);
+  gaps_.clear(component_.tiles);
   ready_.clear();
   line_up(strategy);
   return strategy == Strategy::dispatch ? dispatch(limit) : place_in_order(limit);
@@ -76,9 +93,7 @@ std::uint32_t Builder::sort_key(Strategy strategy, const Bundle& bundle) const {
   return step + (strategy == Strategy::rotation ? 0 : descending(bundle.items + job.tail - job.duration()));
 }
 
-/// Gaps far behind a lane's end have been passed over many times. Leaving them be keeps a pass linear.
 Cycle Builder::search_start(const Job& job) const {
-  constexpr std::ptrdiff_t lookback_slots = 128;
   Cycle from = job.head;
   const auto limit = [&](const Lane& lane, Cycle delay) {
     if (lane.size() > lookback_slots) from = std::max(from, lane.end()[-lookback_slots].begin - delay);
@@ -89,10 +104,21 @@ Cycle Builder::search_start(const Job& job) const {
   return from;
 }
 
+Cycle Builder::first_fit(JobId id, Cycle from) const {
+  const Job& job = problem_.jobs[id];
+  if (!gaps_.is_kept() || job.landing_count > 1) return timetable_.first_fit(id, from);
+  for (from = timetable_.after_predecessors(id, from);;) {
+    const Cycle start = gaps_.first_fit(job, from);
+    from = timetable_.skip_clashes_beyond_lanes(job, start);
+    if (from == start) return start;
+  }
+}
+
 Cycle Builder::place(JobId id, Cycle first_fit) {
-  if (keep_encodable_) return place_encodably(timetable_, id, first_fit);
-  timetable_.place(id, first_fit);
-  return first_fit;
+  const Cycle start = keep_encodable_ ? place_encodably(timetable_, id, first_fit) : first_fit;
+  if (!keep_encodable_) timetable_.place(id, start);
+  gaps_.occupy(problem_.jobs[id], start);
+  return start;
 }
 
 Cycle Builder::place_bundle(const Bundle& bundle) {
@@ -104,7 +130,7 @@ Cycle Builder::place_bundle(const Bundle& bundle) {
     // What was too small for the job before is too small for one as long.
     const bool look_back = job.items < previous_items || problem_.has_links();
     const Cycle from = look_back ? search_start(job) : std::max(previous_end, job.head);
-    const Cycle start = place(id, timetable_.first_fit(id, from));
+    const Cycle start = place(id, first_fit(id, from));
     release_successors(id);
     previous_end = start + job.items;
     previous_items = job.items;
@@ -120,7 +146,7 @@ void Builder::line_up(Strategy strategy) {
     line_.push_back(std::uint64_t{sort_key(strategy, bundles_[id])} << bundle_bits | id);
     waiting_for_.push_back(1 + static_cast<std::uint32_t>(problem_.predecessors_of(bundles_[id].jobs.front()).size()));
   }
-  if (strategy != Strategy::listed) std::ranges::sort(line_);
+  if (strategy != Strategy::listed) sort_by_key(line_);
 }
 
 /// A sorted line jumps about in memory, which a large phase does not keep in the cache. Each link from an entry to its
@@ -137,6 +163,17 @@ void Builder::line_up(Strategy strategy) {
   __builtin_prefetch(&job);
   __builtin_prefetch(&job.paired);  // it may lie across two lines
   __builtin_prefetch(problem_.landings_of(problem_.jobs[bundles_[coming(1)].jobs.front()]).data());
+  if (!gaps_.is_kept()) return;
+  const Job& next = problem_.jobs[bundles_[bundle_in(line_[turn + 1])].jobs.front()];
+  const int destination = problem_.landings[next.first_landing].tile;
+  gaps_.prefetch(Problem::outgoing_lane(next.source));
+  gaps_.prefetch(Problem::incoming_lane(destination));
+  for (const Lane* lane : {&timetable_.receives(next.source), &timetable_.sends(destination)})
+    __builtin_prefetch(lane->end());
+  for (const Lane* lane : {&timetable_.sends(next.source), &timetable_.receives(destination)}) {
+    __builtin_prefetch(lane->end());
+    if (lane->size() > lookback_slots) __builtin_prefetch(lane->end() - lookback_slots);
+  }
 }
 
 Cycle Builder::place_in_order(Cycle limit) {
@@ -149,7 +186,7 @@ Cycle Builder::place_in_order(Cycle limit) {
       ready_.pop_back();
       horizon = std::max(horizon, place_bundle(bundle));
     }
-    if (horizon > limit) return gave_up;
+    if (std::max(horizon, gaps_.least_horizon()) > limit) return gave_up;
   }
   return horizon;
 }
@@ -159,8 +196,7 @@ std::uint64_t Builder::dispatch_entry(BundleId bundle) {
   auto& [placed, earliest_start] = progress_[bundle];
   const JobId id = bundles_[bundle].jobs[placed];
   const Job& job = problem_.jobs[id];
-  earliest_start =
-      timetable_.first_fit(id, earliest_start == 0 ? search_start(job) : std::max(earliest_start, job.head));
+  earliest_start = first_fit(id, earliest_start == 0 ? search_start(job) : std::max(earliest_start, job.head));
   std::int64_t delay_sum = 0;
   std::int64_t load_sum = 0;
   std::int64_t resources = 0;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "exch/components.hpp"
+#include "exch/gap_index.hpp"
 #include "exch/timetable.hpp"
 
 namespace gpuperf::exch {
@@ -25,7 +26,7 @@ class Builder {
   static constexpr Cycle gave_up = std::numeric_limits<Cycle>::max();
 
   /// With `keep_encodable` each placement is also held to R10, which is several times slower.
-  Builder(Timetable& timetable, std::span<const Cycle> resource_loads, bool keep_encodable);
+  Builder(Timetable& timetable, const Bounds& bounds, bool keep_encodable);
 
   void select(const Component& component);
 
@@ -51,6 +52,8 @@ class Builder {
 
   std::uint32_t sort_key(Strategy strategy, const Bundle& bundle) const;
   Cycle search_start(const Job& job) const;
+  /// As the timetable's, but quicker where lanes are long.
+  Cycle first_fit(JobId id, Cycle from) const;
   /// Returns the job's start, which is later than `first_fit` only for the sake of R10.
   Cycle place(JobId id, Cycle first_fit);
   Cycle place_bundle(const Bundle& bundle);
@@ -67,6 +70,7 @@ class Builder {
   const Problem& problem_;
   std::span<const Cycle> loads_;
   bool keep_encodable_;
+  GapIndex gaps_;
   Component component_;
   std::vector<std::uint16_t> tile_rank_;
   std::vector<Bundle> bundles_;

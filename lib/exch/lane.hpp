@@ -31,8 +31,9 @@ class Lane {
 
   const Slot* first_ending_after(Cycle cycle) const {
     if (empty() || end_[-1].end <= cycle) return end_;
+    if (const Slot* slot = size() > near_slots ? near_guess(cycle) : nullptr) return slot;
     const Slot* base = begin_;
-    for (std::size_t count = size(); count > 1;) {  // Branch-free: the comparisons cannot be predicted.
+    for (std::size_t count = size(); count > 1;) {
       const std::size_t half = count / 2;
       base += base[half - 1].end <= cycle ? half : 0;
       count -= half;
@@ -73,9 +74,22 @@ class Lane {
     Slot* place = begin_ + (first_ending_after(begin) - begin_);
     end_ = std::copy(place + 1, end_, place);
   }
+  void copy_from(const Lane& other) { end_ = std::ranges::copy(other, begin_).out; }
   void clear() { end_ = begin_; }
 
  private:
+  static constexpr std::size_t near_slots = 32;
+
+  /// first_ending_after, if it lies near where it would with evenly spread slots. In a long lane each step of a search
+  /// by halves would miss the cache.
+  const Slot* near_guess(Cycle cycle) const {
+    const Slot* slot = begin_ + std::max(cycle, 0) * size() / end_[-1].end;
+    std::size_t steps = 0;
+    for (; steps < near_slots && slot != begin_ && slot[-1].end > cycle; ++steps) --slot;
+    for (; steps < near_slots && slot->end <= cycle; ++steps) ++slot;
+    return steps < near_slots ? slot : nullptr;
+  }
+
   Slot* begin_;
   Slot* end_;
 };

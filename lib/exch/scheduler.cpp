@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <numeric>
+#include <optional>
 
 #include "exch/alignment.hpp"
 #include "exch/bounds.hpp"
@@ -55,7 +56,7 @@ class PhaseSolver {
   /// many like components, most take one pass. Returns the horizon of the first passes.
   Cycle build(bool keep_encodable) {
     const Components components(problem_, bounds_.loads);
-    Builder builder(timetable_, bounds_.loads, keep_encodable);
+    Builder builder(timetable_, bounds_, keep_encodable);
     std::vector<Strategy> strategies = choose_strategies(problem_, effort_);
     Cycle horizon = bounds_.tight;
     Cycle first_horizon = 0;
@@ -65,6 +66,7 @@ class PhaseSolver {
       first_horizon = std::max(first_horizon, first);
       horizon = best;
     }
+    saved_.reset();
     return first_horizon;
   }
 
@@ -78,7 +80,7 @@ class PhaseSolver {
     if (is_enough(first_horizon, allowed)) return {first_horizon, allowed};
 
     Outcome best{std::max(first_horizon, allowed), estimate_words(timetable_, component.tiles)};
-    save_starts(component);
+    save(component);
     bool best_is_placed = true;
     for (auto strategy = winner + 1; strategy != strategies.end() && !is_enough(best.horizon, allowed); ++strategy) {
       if (!is_worth_trying(*strategy, best.horizon, allowed)) continue;
@@ -90,9 +92,9 @@ class PhaseSolver {
       best = outcome;
       winner = strategy;
       best_is_placed = true;
-      save_starts(component);
+      save(component);
     }
-    if (!best_is_placed) restore_starts(component);
+    if (!best_is_placed) timetable_.copy_from(*saved_, component.jobs, component.tiles);
     std::rotate(strategies.begin(), winner, winner + 1);
     return {first_horizon, best.horizon};
   }
@@ -105,15 +107,9 @@ class PhaseSolver {
     return strategy != Strategy::dispatch || effort_ == Effort::high || horizon - allowed > horizon / 200;
   }
 
-  void save_starts(const Component& component) {
-    saved_starts_.clear();
-    for (const JobId id : component.jobs) saved_starts_.emplace_back(timetable_.start(id), id);
-  }
-
-  void restore_starts(const Component& component) {
-    timetable_.clear(component.jobs, component.tiles);
-    std::ranges::sort(saved_starts_);  // A lane takes a slot quickest at its end.
-    for (const auto& [start, id] : saved_starts_) timetable_.place(id, start);
+  void save(const Component& component) {
+    if (!saved_) saved_.emplace(problem_);
+    saved_->copy_from(timetable_, component.jobs, component.tiles);
   }
 
   Work repair_budget() const {
@@ -161,7 +157,7 @@ class PhaseSolver {
   Effort effort_;
   Bounds bounds_;
   Timetable timetable_;
-  std::vector<std::pair<Cycle, JobId>> saved_starts_;
+  std::optional<Timetable> saved_;  ///< The best so far, while other orders are tried.
   Schedule schedule_;
 };
 

@@ -63,9 +63,24 @@ void Timetable::clear(std::span<const JobId> jobs, std::span<const std::uint16_t
   }
 }
 
+void Timetable::copy_from(const Timetable& other, std::span<const JobId> jobs, std::span<const std::uint16_t> tiles) {
+  for (const JobId id : jobs) starts_[id] = other.starts_[id];
+  for (const int tile : tiles) {
+    lanes_[Problem::outgoing_lane(tile)].copy_from(other.sends(tile));
+    lanes_[Problem::incoming_lane(tile)].copy_from(other.receives(tile));
+  }
+}
+
+Cycle Timetable::skip_clashes_beyond_lanes(const Job& job, Cycle start) const {
+  Cycle from = start;
+  visit_beyond_lanes(job, start, start,
+                     [&](const Clash& clash) { from = clash.from <= from && clash.to > from ? clash.to : from; });
+  return from;
+}
+
 Cycle Timetable::first_fit(JobId id, Cycle from) const {
   const Job& job = problem_.jobs[id];
-  for (const auto& [earlier, lag] : problem_.predecessors_of(id)) from = std::max(from, starts_[earlier] + lag);
+  from = after_predecessors(id, from);
   // Most jobs have only these two lanes, and a search goes to and fro between them many times.
   const std::span<const Landing> landings = problem_.landings_of(job);
   const Cycle delay = landings.front().write_delay;
@@ -81,8 +96,7 @@ Cycle Timetable::first_fit(JobId id, Cycle from) const {
       from = receives(landing.tile).first_gap(from + landing.write_delay, job.items) - landing.write_delay;
     }
     if (from != start) continue;
-    visit_beyond_lanes(job, start, start,
-                       [&](const Clash& clash) { from = clash.from <= from && clash.to > from ? clash.to : from; });
+    from = skip_clashes_beyond_lanes(job, start);
     if (from == start) return start;
   }
 }

@@ -59,9 +59,19 @@ class Timetable {
   void restore(std::span<const Cycle> starts);
   /// Removes `jobs`, which must be all that use `tiles`.
   void clear(std::span<const JobId> jobs, std::span<const std::uint16_t> tiles);
+  /// Places such `jobs` as they are in another timetable of the same problem.
+  void copy_from(const Timetable& other, std::span<const JobId> jobs, std::span<const std::uint16_t> tiles);
 
   /// The earliest legal start at or after `from`, for a job that is not placed and has no placed successor.
   Cycle first_fit(JobId id, Cycle from) const;
+
+  // Two steps of first_fit, for a caller that has its own way to search the lanes.
+  Cycle after_predecessors(JobId id, Cycle from) const {
+    for (const auto& [earlier, lag] : problem_.predecessors_of(id)) from = std::max(from, starts_[earlier] + lag);
+    return from;
+  }
+  /// `start` if no rule but those of lanes and links forbids it, and else a later cycle to go on from.
+  Cycle skip_clashes_beyond_lanes(const Job& job, Cycle start) const;
 
   /// Calls `visit(Clash)` for each clash that forbids a start in [first, last], and for some that lie just outside.
   template <class Visit>

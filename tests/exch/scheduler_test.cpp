@@ -13,9 +13,9 @@ namespace {
 /// Makes crowded phases: few tiles, few addresses, and the lengths at which controls coincide.
 class PhaseMaker {
  public:
-  explicit PhaseMaker(std::uint32_t seed) : random_(seed) {
+  explicit PhaseMaker(std::uint32_t seed, std::uint16_t tile_count = chip_tiles) : random_(seed) {
     while (pairs_.size() < 2 + seed % 5) {
-      const auto tile = static_cast<std::uint16_t>(2 * below(chip_tiles / 2));
+      const auto tile = static_cast<std::uint16_t>(2 * below(tile_count / 2));
       if (std::ranges::count(pairs_, tile) == 0) pairs_.push_back(tile);
     }
     longest_ = std::array{1U, 3U, 20U, 150U, 4148U}.at(below(5));
@@ -93,6 +93,21 @@ TEST_CASE("random phases get valid schedules at every effort") {
     CAPTURE(seed);
     const Effort effort = seed % 30 == 0 ? Effort::high : static_cast<Effort>(seed % 2);
     checked_schedule(PhaseMaker(seed).make(1 + seed % (effort == Effort::high ? 41 : 301)), effort);
+  }
+}
+
+// Lanes count as long by their mean over all tiles, and only long ones are searched through an index of their gaps.
+TEST_CASE("long lanes get the same valid schedule however many tiles stand idle") {
+  constexpr std::uint16_t few_tiles = 12;
+  for (std::uint32_t seed = 0; seed < 40; ++seed) {
+    CAPTURE(seed);
+    Phase phase = PhaseMaker(seed, few_tiles).make(seed % 2 == 0 ? 2500 : 700);
+    // Without multicasts other orders are tried, and may be given up early.
+    if (seed % 2 == 0)
+      std::erase_if(phase.transfers, [](const Transfer& made) { return made.destinations.size() > 1; });
+    const Schedule schedule = schedule_phase(phase, {.tile_count = few_tiles});
+    CHECK(verdict(phase, schedule.program, few_tiles) == "valid");
+    CHECK(schedule.program.send_starts == schedule_phase(phase).program.send_starts);
   }
 }
 

@@ -102,6 +102,9 @@ TEST_CASE("R8: accesses to a byte keep the listed order") {
   CHECK(verdict_at({0, {write, read}}, {31, 76}) == "valid");
   CHECK(verdict_at({0, {write, read}}, {31, 39}) == "R8 on 2 at 39");
   CHECK(verdict_at({0, {read, write}}, {39, 31}) == "valid");
+  // A shorter read, which ends before the written bytes, does not hide the longer one.
+  const Transfer wide_read = transfer(2, at_b - 64, {6}, at_c, 32);
+  CHECK(verdict_at({0, {write, wide_read, transfer(2, at_b - 60, {8}, at_c, 2)}}, {300, 100, 200}) == "R8 on 2 at 100");
   CHECK(verdict_at({0, {read, write}}, {76, 31}) == "R8 on 2 at 55");
   CHECK(verdict_at({0, {transfer(4, at_a, {2}, at_b + 60, 16), write}}, {43, 31}) == "R8 on 2 at 55");
   CHECK(verdict_at({0, {transfer(4, at_a, {2}, at_b + 64, 16), write}}, {43, 31}) == "valid");

@@ -37,14 +37,23 @@ class Eavesdropper {
     logical_of_.fill(chip_tiles);
     for (std::size_t tile = 0; tile < rows.size(); ++tile) {
       logical_of_.at(Site(static_cast<int>(tile)).physical) = static_cast<int>(tile);
-      audiences_[tile].resize(rows[tile].sends.size());
+      audiences_[tile].reserve(rows[tile].sends.size());
+      for (const Send& send : rows[tile].sends)
+        audiences_[tile].push_back({static_cast<std::int32_t>(send.start), static_cast<std::uint32_t>(send.items)});
     }
     for (std::size_t tile = 0; tile < rows.size(); ++tile) follow(static_cast<int>(tile));
   }
 
-  std::uint64_t audience(std::size_t tile, std::size_t send) const { return audiences_[tile][send]; }
+  std::uint64_t audience(std::size_t tile, std::size_t send) const { return audiences_[tile][send].sum; }
 
  private:
+  /// A send, in few enough bytes that most of a large phase's stay in the cache.
+  struct Audience {
+    std::int32_t start = 0;
+    std::uint32_t items = 0;
+    std::uint64_t sum = 0;
+  };
+
   std::optional<std::uint32_t> pointer_set_at(int tile, Time cycle) const {
     const std::vector<Control>& controls = rows_[tile].controls;
     const auto found = std::ranges::lower_bound(controls, Control{cycle, Stream::pointer});
@@ -61,12 +70,12 @@ class Eavesdropper {
       const int source = logical_of_.at(physical);
       const Arrival offsets = arrival(source, tile, wide, 0);
       const Time start = control.cycle - offsets.mux_cycle;
-      const std::vector<Send>& sends = rows_[source].sends;
-      const auto send = std::ranges::lower_bound(sends, start, {}, &Send::start);
+      std::vector<Audience>& sends = audiences_[source];
+      const auto send = std::ranges::lower_bound(sends, start, {}, &Audience::start);
       if (send == sends.end() || send->start != start) continue;
-      std::uint64_t& audience = audiences_[source][send - sends.begin()];
+      std::uint64_t& audience = send->sum;
       const std::uint32_t address = pointer_set_at(tile, start + offsets.write_cycle).value_or(next_address);
-      next_address = address + 4 * static_cast<std::uint32_t>(send->items);
+      next_address = address + 4 * send->items;
       audience += audience_term(tile, address);
       if (const int partner = tile ^ 1; wide && static_cast<std::size_t>(partner) < rows_.size()) {
         audience += audience_term(partner, pointer_set_at(partner, start + offsets.write_cycle).value_or(0));
@@ -77,7 +86,7 @@ class Eavesdropper {
   std::span<const RowEffects> rows_;
   std::span<const std::uint32_t> bases_;
   std::array<int, chip_tiles> logical_of_{};
-  std::vector<std::vector<std::uint64_t>> audiences_;
+  std::vector<std::vector<Audience>> audiences_;
 };
 
 /// Both lists are sorted.

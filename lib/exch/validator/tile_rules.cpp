@@ -81,7 +81,7 @@ class TileJudge {
     std::vector<RequiredControl> pointer;
     for (std::size_t i = 0; i < incoming_.size(); ++i) {
       const Incoming& receive = incoming_[i];
-      const Site source(transfers_[receive.transfer].source);
+      const Site source(receive.source);
       const auto [x, p, sets_mux] = receive.at;
       const auto set_mux = [&](Time at, std::uint32_t to) { mux.push_back({{at, Stream::mux, to}, &receive}); };
       const auto point = [&](Time at, std::uint32_t to) { pointer.push_back({{at, Stream::pointer, to}, &receive}); };
@@ -97,7 +97,7 @@ class TileJudge {
       const Incoming* previous = i > 0 && !incoming_[i - 1].wide ? &incoming_[i - 1] : nullptr;
       set_mux(x, source.physical);
       if (!next || next->at.mux_cycle != x + receive.items) set_mux(x + receive.items, listen_to_nobody);
-      if (!previous || previous->address + 4 * previous->items != receive.address) point(p, pointer_for(receive));
+      if (!previous || previous->end_byte() != receive.address) point(p, pointer_for(receive));
     }
     // R3 holds, so each stream is in order of time.
     std::vector<RequiredControl> required(mux.size() + pointer.size());
@@ -140,7 +140,7 @@ class TileJudge {
       if (!send.own) continue;
       while (first != incoming_.end() && first->write_end() + write_settling_cycles <= send.start) ++first;
       for (auto receive = first; receive != incoming_.end() && receive->at.write_cycle < send.end; ++receive) {
-        const std::uint32_t last_written = receive->address + 4 * transfers_[receive->transfer].words - 1;
+        const std::uint32_t last_written = receive->end_byte() - 1;
         for (const std::uint32_t address : transfers_[send.transfer].source_addresses) {
           const std::uint32_t last_read = address + 4 * transfers_[send.transfer].words - 1;
           const std::uint32_t element = element_start(std::max(address, receive->address));
@@ -153,7 +153,7 @@ class TileJudge {
     }
   }
 
-  /// Those accesses that share a byte with another.
+  /// The runs of accesses that share bytes and include a write.
   std::vector<Access> overlapping_accesses() const {
     std::vector<Access> all;
     for (const Outgoing& send : outgoing_) {
@@ -163,17 +163,16 @@ class TileJudge {
       }
     }
     for (const Incoming& receive : incoming_) {
-      all.push_back({receive.transfer, receive.address, receive.address + 4 * transfers_[receive.transfer].words,
-                     receive.at.write_cycle, receive.write_end(), true});
+      all.push_back(
+          {receive.transfer, receive.address, receive.end_byte(), receive.at.write_cycle, receive.write_end(), true});
     }
     std::ranges::sort(all, {}, &Access::first_byte);
     std::vector<Access> overlapping;
-    std::uint32_t reached = 0;
-    for (std::size_t i = 0; i < all.size(); ++i) {
-      if (all[i].first_byte < reached || (i + 1 < all.size() && all[i + 1].first_byte < all[i].end_byte)) {
-        overlapping.push_back(all[i]);
-      }
-      reached = std::max(reached, all[i].end_byte);
+    for (auto first = all.begin(), last = first; first != all.end(); first = last) {
+      std::uint32_t reached = first->end_byte;
+      while (++last != all.end() && last->first_byte < reached) reached = std::max(reached, last->end_byte);
+      if (last - first > 1 && std::ranges::any_of(first, last, &Access::writes))
+        overlapping.insert(overlapping.end(), first, last);
     }
     return overlapping;
   }

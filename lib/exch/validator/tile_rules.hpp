@@ -18,8 +18,10 @@ struct Incoming {
   Arrival at;
   Time items = 0;
   std::uint32_t address = 0;
+  std::uint16_t source = 0;
   bool wide = false;
 
+  std::uint32_t end_byte() const { return address + static_cast<std::uint32_t>(items) * (wide ? 8 : 4); }
   Time write_end() const { return at.write_cycle + items; }
   Time listening_from() const { return at.sets_mux ? at.mux_cycle : at.write_cycle - 2; }
 };

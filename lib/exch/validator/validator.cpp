@@ -34,7 +34,7 @@ std::vector<Traffic> derive_traffic(const Phase& phase, std::span<const Send* co
         fail("R1", transfer.source, send.start,
              "transfer {} starts so early that tile {} would set its mux at cycle {}", index, tile, at.mux_cycle);
       }
-      traffic[tile].incoming.push_back({index, at, send.items, address, wide});
+      traffic[tile].incoming.push_back({index, at, send.items, address, transfer.source, wide});
     }
   }
   return traffic;
