@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "console.hpp"
 #include "device/device_facts.hpp"
 #include "flags.hpp"
@@ -53,7 +54,7 @@ std::vector<DeviceInfo> chosen_devices(const GemmFlags& flags) {
 }
 
 gemm::Workload read_gemm_workload(const GemmFlags& flags) {
-  gemm::Workload workload = gemm::read_workload(flags.inputs, flags.preset);
+  gemm::Workload workload = gemm::read_workload(flags.inputs, flags.preset_table);
   for (const std::string& line : workload.notes) note(line);
   for (const gemm::Omission& omission : workload.skipped) warn(describe(omission));
   return workload;
@@ -61,7 +62,7 @@ gemm::Workload read_gemm_workload(const GemmFlags& flags) {
 
 results::Table problem_table(std::span<const gemm::Problem> problems) {
   results::Table table{.columns = gemm::problem_columns(problems),
-                       .footnotes = {fmt::format("{} distinct problems.", problems.size())}};
+                       .footnotes = {format_count(problems.size(), "distinct problem") + "."}};
   table.rows.resize(problems.size());
   std::ranges::transform(problems, table.rows.begin(), gemm::problem_cells);
   return table;

@@ -21,7 +21,8 @@ inline constexpr std::string_view gemm_preset_owner = "gemm-tune";
 struct GemmFlags {
   std::vector<std::filesystem::path> inputs;
   std::string preset;
-  std::string devices;  ///< One, a list such as "cuda:0,cuda:2", or "all"; in lower case.
+  ConfigNode preset_table;  ///< Read once, since the file may be a pipe.
+  std::string devices;      ///< One, a list such as "cuda:0,cuda:2", or "all"; in lower case.
   gemm::Math math = gemm::Math::automatic;
   bool dry_run = false;
 };

@@ -23,7 +23,6 @@ struct GemmSelectFlags : GemmFlags {
   std::filesystem::path misses;
   std::filesystem::path export_folder;
   std::optional<gemm::KeepRule> keep;
-  bool preset_has_problems = false;
   bool all = false;
   bool explain = false;
   bool run = false;
@@ -32,7 +31,7 @@ struct GemmSelectFlags : GemmFlags {
 
 std::vector<gemm::Problem> problems_named(const GemmSelectFlags& flags) {
   std::vector<gemm::Problem> problems = flags.problems;
-  if (!flags.inputs.empty() || flags.preset_has_problems) {
+  if (!flags.inputs.empty() || !std::ranges::all_of(flags.preset_table.entries(), gemm::is_tuning_setting)) {
     const gemm::Workload workload = read_gemm_workload(flags);
     std::ranges::transform(workload.entries, std::back_inserter(problems), &gemm::WorkloadEntry::problem);
   }
@@ -158,9 +157,8 @@ Action define_gemm_select(CLI::App& command) {
     command.get_option(saves_measurements)->needs("--run");
   return [flags, &command] {
     constexpr std::array<std::string_view, 2> preset_keys = {"device", "math"};
-    const ConfigNode preset = preset_or_null(gemm_preset_owner, flags->preset);
-    take_flags_from_preset(command, preset, preset_keys);
-    flags->preset_has_problems = !std::ranges::all_of(preset.entries(), gemm::is_tuning_setting);
+    flags->preset_table = preset_or_null(gemm_preset_owner, flags->preset);
+    take_flags_from_preset(command, flags->preset_table, preset_keys);
     return run_gemm_select(*flags);
   };
 }

@@ -29,12 +29,6 @@ struct SortBenchFlags {
   OutputFlags output;
 };
 
-/// NVBench's "Elements{io}[pow2]=[16,20]" would otherwise pass for 16 and 20 elements.
-std::string checked_axis(const std::string& text) {
-  if (!mentions(split(text, '=').front(), "[")) return text;
-  throw InputError("an axis takes no flag such as [pow2]; write the values out, as in Elements=2^16,2^20");
-}
-
 /// The whole matrix would take a CPU hours.
 std::vector<sort::SortCase> sort_cases(const SortBenchFlags& flags, bool is_for_cpu) {
   sort::MatrixRequest matrix = flags.matrix;
@@ -103,8 +97,7 @@ Action define_sort_bench(CLI::App& command) {
   command.description("Check, time and tune radix sorts: gpuperf's own beside CUB's");
   add_preset_flag(command, flags->matrix.preset);
   add_values(command, "--axis NAME=VALUE,...", flags->matrix.axes,
-             "Values for KeyT, ValueT, OffsetT, Elements, Entropy, Order or Data, as in Elements=2^20,1000",
-             checked_axis);
+             "Values for KeyT, ValueT, OffsetT, Elements, Entropy, Order or Data, as in Elements=2^20,1000");
   add_value(command, "--keys FILE", flags->matrix.keys_file,
             "Sort the raw keys in this file; give their type with --axis KeyT=");
   add_device_flag(command, flags->device);

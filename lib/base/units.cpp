@@ -107,6 +107,10 @@ std::string format_bytes(std::uint64_t bytes) {
   return fmt::format("{:.4g} {}", value, units[unit]);
 }
 
+std::string format_count(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
 std::string format_percent(double fraction, int decimals) { return fmt::format("{:.{}f}%", fraction * 100, decimals); }
 
 std::string format_change(double fraction, int decimals) { return fmt::format("{:+.{}f}%", fraction * 100, decimals); }

@@ -33,6 +33,9 @@ std::string format_duration(Seconds duration);
 /// "512 B", "4 MiB", "1.5 GiB".
 std::string format_bytes(std::uint64_t bytes);
 
+/// "1 kernel", "2 kernels".
+std::string format_count(std::size_t count, std::string_view noun);
+
 /// 0.0123 as "1.23%".
 std::string format_percent(double fraction, int decimals = 2);
 

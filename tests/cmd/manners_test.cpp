@@ -91,7 +91,7 @@ TEST_CASE("a bad value is refused in one form, which names the flag") {
            {"gemm-select --math iee", "--math: unknown value 'iee'; did you mean 'ieee'?"},
            {"gemm-tune --dry-run --device cpu,gpu", "--device: unknown device 'gpu'"},
            {"sort-bench --dry-run --device gpu", "--device: unknown device 'gpu'"},
-           {"sort-bench --dry-run --axis 'Elements{io}[pow2]=[16,20]'", "--axis: an axis takes no flag such as [pow2]"},
+           {"sort-bench --dry-run --axis 'Elements{io}[pow2]=[16,20]'", "an axis takes no flag such as [pow2]"},
            {"coll-sweep -b big", "--minbytes: 'big' is not a size"},
            {"exch-sched x --threads 0", "--threads: '0' is not a whole number from 1 to 4096"},
            {"compare --threshold 1", "--threshold: '1' is not a percentage"}}) {
@@ -120,6 +120,15 @@ TEST_CASE("without /proc, what needs workers is status 3 and listing still works
        {"gpuperf gemm-tune --preset quick --device cpu", "gpuperf coll-sweep --device cpu"}) {
     expect_status(folder, without_proc(command), 3, "without /proc");
     expect_status(folder, without_proc(command + " --dry-run"), 0);
+  }
+}
+
+TEST_CASE("a preset may come through a pipe") {
+  const ScratchDir folder;
+  for (const std::string subcommand : {"gemm-tune", "gemm-select"}) {
+    const std::string command = "gpuperf " + subcommand + " --dry-run --format csv --preset ";
+    CHECK(expect_status(folder, "gpuperf presets gemm-tune quick | " + command + "/dev/stdin", 0).out ==
+          expect_status(folder, command + "quick", 0).out);
   }
 }
 

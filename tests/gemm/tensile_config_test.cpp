@@ -1,6 +1,7 @@
 #include <map>
 #include <set>
 
+#include "base/preset.hpp"
 #include "workload_helpers.hpp"
 
 namespace gpuperf::test {
@@ -105,7 +106,7 @@ TEST_CASE("the navi23 configs give Tensile's counts, and the preset's problems")
   if (!folder) return;
   const gemm::Workload workload = gemm::read_workload({&*folder, 1});
   CHECK(workload.entries.size() == 49622);
-  CHECK(gemm::read_workload({&*folder, 1}, "navi23").entries.size() == 49622);
+  CHECK(gemm::read_workload({&*folder, 1}, load_preset("gemm-tune", "navi23")).entries.size() == 49622);
   CHECK(workload.tensile_groups.size() == 174);
   std::int64_t permutations = 0;
   std::size_t valid = 0;

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 
 namespace gpuperf::coll {
 namespace {
@@ -26,7 +27,7 @@ std::string channel_deviation(const Row& row, const Execution& ran, int asked) {
   }
   if (asked > most_channels && ran.blocks == most_channels) cause = ", which is its limit";
   if (ran.algorithm.empty()) cause = "";
-  return fmt::format("ran {} block{}{}", ran.blocks, ran.blocks == 1 ? "" : "s", cause);
+  return fmt::format("ran {}{}", format_count(ran.blocks, "block"), cause);
 }
 
 std::string thread_deviation(const Row& row, const Execution& ran, int asked) {

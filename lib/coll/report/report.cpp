@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "coll/report/columns.hpp"
 #include "coll/report/deviations.hpp"
 #include "stats/summary.hpp"
@@ -165,8 +166,7 @@ class Report {
     }
     std::vector<std::string> parts;
     if (operations.size() == 1) parts.push_back(*operations.begin());
-    if (ranks.size() == 1 && *ranks.begin() > 0)
-      parts.push_back(fmt::format("{} rank{}", *ranks.begin(), *ranks.begin() == 1 ? "" : "s"));
+    if (ranks.size() == 1 && *ranks.begin() > 0) parts.push_back(format_count(*ranks.begin(), "rank"));
     const std::string version = study_.fact(fact_name::version);
     if (!version.empty()) parts.push_back(fmt::format("{} {}", title_of(study_.library), version));
     if (const std::string device = study_.fact(fact_name::device); !device.empty()) {

@@ -80,13 +80,17 @@ void read_as_named(std::string_view text, const std::string& file, WorkloadBuild
 
 }  // namespace
 
-Workload read_workload(std::span<const std::filesystem::path> inputs, std::string_view preset) {
+Workload workload_from_preset(std::string_view name_or_file) {
+  return read_workload({}, load_preset(preset_subcommand, name_or_file));
+}
+
+Workload read_workload(std::span<const std::filesystem::path> inputs, const ConfigNode& preset) {
   WorkloadBuilder builder;
   TensileReader tensile(builder);
   std::vector<std::string> sources;
-  if (!preset.empty()) {
-    sources.emplace_back(preset);
-    read_problem_preset(load_preset(preset_subcommand, preset), builder);
+  if (!preset.is_null()) {
+    sources.push_back(*preset.file);
+    read_problem_preset(preset, builder);
   }
   for (const std::filesystem::path& input : inputs) {
     sources.push_back(input.string());

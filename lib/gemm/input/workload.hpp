@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/config_node.hpp"
 #include "gemm/input/tensile_forks.hpp"
 #include "gemm/problem.hpp"
 
@@ -35,10 +36,10 @@ struct Workload {
 /// One line for the user.
 std::string describe(const Omission& omission);
 
-/// Reads files, which may be gzipped, and folders, after the preset if one is named. A file's kind is told from its
+/// Reads files, which may be gzipped, and folders, after the preset unless it is null. A file's kind is told from its
 /// content: see gpuperf-problems(5). Throws InputError for a malformed file, and if no problem is left to tune.
-Workload read_workload(std::span<const std::filesystem::path> inputs, std::string_view preset = {});
+Workload read_workload(std::span<const std::filesystem::path> inputs, const ConfigNode& preset = {});
 
-inline Workload workload_from_preset(std::string_view name_or_file) { return read_workload({}, name_or_file); }
+Workload workload_from_preset(std::string_view name_or_file);
 
 }  // namespace gpuperf::gemm

@@ -8,6 +8,7 @@
 
 #include "base/integers.hpp"
 #include "base/parallel.hpp"
+#include "base/units.hpp"
 #include "device/compile_cache.hpp"
 #include "device/device_facts.hpp"
 #include "gemm/problem_columns.hpp"
@@ -29,7 +30,7 @@ std::string describe_ranking(const Selector& selector, const Ranking& ranking) {
     nearest.push_back(fmt::format(
         "{} at {:.2f}", short_description(selector.libraries().table.entries[each.entry].problem), each.distance));
   }
-  std::string weighed = fmt::format("Weighed {} kernels{}.", ranking.candidates.size(),
+  std::string weighed = fmt::format("Weighed {}{}.", format_count(ranking.candidates.size(), "kernel"),
                                     ranking.searched_all ? ", among them the cost model's best of all" : "");
   if (nearest.empty()) return weighed;
   return fmt::format("{} The nearest entries, where 1 is a factor of 2 in m or n: {}.", weighed,

@@ -194,9 +194,10 @@ std::vector<std::string> export_deployment(const std::filesystem::path& folder, 
   replace_file(folder / Deployment::library_name, to_json(table_of_assignments(assignments, kept, selector)));
   if (!is_cpu) replace_file(folder / "launches.json", launches);
 
-  std::vector<std::string> summary = {fmt::format("Exported {} kernels for {} problems to {}: {} images, {}.",
-                                                  kept.size(), problems.size(), folder.string(), sources.size(),
-                                                  format_bytes(image_bytes))};
+  std::vector<std::string> summary = {fmt::format("Exported {} for {} to {}: {}, {}.",
+                                                  format_count(kept.size(), "kernel"),
+                                                  format_count(problems.size(), "problem"), folder.string(),
+                                                  format_count(sources.size(), "image"), format_bytes(image_bytes))};
   if (keep) summary.push_back(describe_loss(assignments, kept.size(), selected));
   return summary;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.hpp"
+#include "base/units.hpp"
 #include "results/read.hpp"
 
 namespace gpuperf::results {
@@ -104,8 +105,8 @@ void judge(ComparedCase& row, const stats::Difference& difference, double thresh
   row.status = Status::unsure;
   const std::size_t runs = margins.runs_to_settle(difference);
   row.more_runs = runs - std::min(difference.ref_runs, difference.cmp_runs);
-  row.note = fmt::format("{}{} more run{} a side would settle it", runs == stats::Margins::most_runs ? "over " : "",
-                         *row.more_runs, *row.more_runs == 1 ? "" : "s");
+  row.note = fmt::format("{}{} a side would settle it", runs == stats::Margins::most_runs ? "over " : "",
+                         format_count(*row.more_runs, "more run"));
 }
 
 }  // namespace gpuperf::results

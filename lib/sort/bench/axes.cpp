@@ -36,6 +36,9 @@ std::size_t choose(std::string_view what, Names names, std::string_view text) {
 
 /// NVBench's marks, as in "Elements{io}", are allowed.
 Axis axis_named(std::string_view name) {
+  // NVBench's "Elements{io}[pow2]=[16,20]" would otherwise pass for 16 and 20 elements.
+  if (mentions(name, "["))
+    throw InputError("an axis takes no flag such as [pow2]; write the values out, as in Elements=2^16,2^20");
   return static_cast<Axis>(choose("axis", axis_names, trimmed(name.substr(0, name.find('{')))));
 }
 

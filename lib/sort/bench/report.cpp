@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/units.hpp"
 #include "device/device_facts.hpp"
 #include "sort/bench/axes.hpp"
 #include "stats/summary.hpp"
@@ -92,7 +93,7 @@ std::vector<results::Cell> measured_cells(const CaseResult& result, const Device
 }  // namespace
 
 results::Table case_table(std::span<const SortCase> cases) {
-  results::Table table{.columns = axis_columns(cases), .footnotes = {fmt::format("{} cases.", cases.size())}};
+  results::Table table{.columns = axis_columns(cases), .footnotes = {format_count(cases.size(), "case") + "."}};
   for (const SortCase& sort_case : cases) table.rows.push_back(axis_cells(sort_case));
   return table;
 }
