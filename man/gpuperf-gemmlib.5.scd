@@ -52,8 +52,9 @@ The images are code, so trust a folder as you would a shared library.
 
 *export.json*
 	*format* "gpuperf-gemm-export", *version* 1, a checksum for each of the
-	*images*, and *kernel_headers*, a hash of the kernels' source. A gpuperf with
-	other kernels refuses the folder.
+	*images*, and *build*, a hash of gpuperf's version and its kernels' source.
+	Any other gpuperf warns, and uses *library.gemmlib* as an ordinary library,
+	which needs the run-time compiler.
 
 *library.gemmlib*
 	The exported problems, with the kernels that were kept.

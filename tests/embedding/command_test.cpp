@@ -79,6 +79,18 @@ TEST_CASE("gemm-select answers from a Tensile logic file") {
   check_refused(gemm_select({*logic, "--problem", "sgemm,TT,1,1,1,1", "--run"}, folder), "only names");
 }
 
+TEST_CASE("an export from another gpuperf keeps its choices, and says that they need compiling") {
+  const ScratchDir folder;
+  const auto stored = source_dir() / "golden/gemm-select/version-1.gemmlib";
+  folder.write("export.json", read_bytes(source_dir() / "golden/formats/gemm-export-1.json"));
+  folder.write("library.gemmlib", read_bytes(stored));
+  const auto opened = gemm_select({".", "--all", "--format", "csv"}, folder);
+  REQUIRE(opened.status == 0);
+  CHECK(opened.out == gemm_select({stored.string(), "--all", "--format", "csv"}, folder).out);
+  CHECK_THAT(opened.err, contains("exported by another gpuperf"));
+  CHECK(!gemm::combine_libraries(gemm::read_libraries(std::array{folder.path()}), described_h100(), true).deployment);
+}
+
 TEST_CASE("an export holds all that it selects, whatever the problem") {
   if (!has_compiler_or_skip(Backend::cuda)) return;
   const ScratchDir folder;

@@ -2,7 +2,6 @@
 // The sample of a GEMM library is with the tests of gemm-select.
 
 #include "base/files.hpp"
-#include "base/json.hpp"
 #include "coll/study.hpp"
 #include "exch/rows_file.hpp"
 #include "gemm/select/deployment.hpp"
@@ -19,14 +18,6 @@ std::filesystem::path stored_sample(const std::string& name) { return source_dir
 
 std::string with_replaced(std::string text, std::string_view from, std::string_view to) {
   return text.replace(text.find(from), from.size(), to);
-}
-
-/// An export is tied to the kernels of the build that made it, so the sample is given those of this build.
-std::string manifest_sample() {
-  const std::string stored = read_bytes(stored_sample("gemm-export-1.json"));
-  const JsonDocument old(stored, "sample");
-  const JsonDocument current(gemm::Deployment::manifest({}), "current");
-  return with_replaced(stored, old.root()["kernel_headers"].string(), current.root()["kernel_headers"].string());
 }
 
 }  // namespace
@@ -66,7 +57,7 @@ TEST_CASE("a stored log of misses opens whole") {
 
 TEST_CASE("a stored export's manifest opens, and finds its images") {
   const ScratchDir folder;
-  folder.write("export.json", manifest_sample());
+  folder.write("export.json", read_bytes(stored_sample("gemm-export-1.json")));
   std::filesystem::create_directory(folder.path() / "kernels");
   folder.write(gemm::Deployment::image_path("a source"), "an image");
   CHECK(gemm::Deployment(folder.path()).image_of("a source") == "an image");
@@ -90,7 +81,8 @@ TEST_CASE("every stored format refuses a newer version by name") {
 
 TEST_CASE("an export of a newer version is refused by name") {
   const ScratchDir folder;
-  folder.write("export.json", with_replaced(manifest_sample(), "\"version\": 1", "\"version\": 99"));
+  folder.write("export.json",
+               with_replaced(read_bytes(stored_sample("gemm-export-1.json")), "\"version\": 1", "\"version\": 99"));
   CHECK_THROWS_WITH(gemm::Deployment(folder.path()), contains("gpuperf-gemm-export version 99 is newer"));
 }
 

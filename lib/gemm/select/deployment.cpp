@@ -13,9 +13,9 @@ namespace {
 constexpr std::string_view manifest_format = "gpuperf-gemm-export";
 constexpr int manifest_version = 1;
 
-/// Images take their arguments as the headers that they were compiled from lay them out.
-std::string kernel_headers_hash() {
-  std::string hashes;
+/// Images take their arguments as the gpuperf that compiled them lays them out.
+std::string build_hash() {
+  std::string hashes = GPUPERF_VERSION;
   for (const auto& [path, content] : embedded_files()) {
     if (path.starts_with("kernels/gemm/") || path.starts_with("kernels/common/")) hashes += content_hash(content);
   }
@@ -33,8 +33,7 @@ Deployment::Deployment(std::filesystem::path folder) : folder_(std::move(folder)
   const JsonDocument document(read_text(folder_ / manifest_name), (folder_ / manifest_name).string());
   const JsonValue root = document.root();
   require_format(root, manifest_format, manifest_version);
-  if (root["kernel_headers"].string() != kernel_headers_hash())
-    root["kernel_headers"].fail("was exported by a gpuperf with other kernels; export it again with this one");
+  is_from_this_build_ = root["build"].string() == build_hash();
   for (const JsonValue image : root["images"]) checksums_.emplace(image.key(), image.string());
 }
 
@@ -58,7 +57,7 @@ std::string Deployment::source_path(const std::string& source) { return "sources
 std::string Deployment::manifest(const std::map<std::string, std::string>& checksums) {
   JsonWriter json;
   json.begin_object().member("format", manifest_format).member("version", manifest_version);
-  json.member("kernel_headers", kernel_headers_hash()).key("images").begin_object();
+  json.member("build", build_hash()).key("images").begin_object();
   for (const auto& [path, checksum] : checksums) json.member(path, checksum);
   return json.finish();
 }

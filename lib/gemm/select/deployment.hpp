@@ -18,9 +18,11 @@ class Deployment {
 
   static bool is_in(const std::filesystem::path& folder);
 
-  /// Throws InputError if the manifest is damaged, or is from a gpuperf with other kernels.
+  /// Throws InputError if the manifest is damaged.
   explicit Deployment(std::filesystem::path folder);
 
+  /// Another gpuperf's images cannot be launched.
+  bool is_from_this_build() const { return is_from_this_build_; }
   /// Whether it holds everything that the kernel needs for the problem.
   bool has(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) const;
   /// Throws InputError if it is missing or damaged.
@@ -34,6 +36,7 @@ class Deployment {
 
  private:
   std::filesystem::path folder_;
+  bool is_from_this_build_;
   std::map<std::string, std::string> checksums_;
 };
 

@@ -85,7 +85,13 @@ LibrarySet combine_libraries(std::vector<LibraryText> libraries, const DeviceInf
   for (LibraryText& library : libraries) {
     const DeviceInfo& tuned_on = tables.emplace_back(parse_table(std::move(library.text), library.name)).device;
     require_plausible(tuned_on, library.name);
-    set.deployment = library.deployment;
+    if (library.deployment && library.deployment->is_from_this_build()) {
+      set.deployment = library.deployment;
+    } else if (library.deployment) {
+      set.warnings.push_back(library.name +
+                             " was exported by another gpuperf, so its kernels are compiled anew; to run without a "
+                             "compiler, export it again");
+    }
     if (is_same_kind(tuned_on, set.device)) continue;
     const std::string mismatch =
         fmt::format("{} was tuned on {}, and {} is {}", library.name, kind_of_device(tuned_on),
