@@ -15,6 +15,7 @@
 #include "gemm/select/cut.hpp"
 #include "gemm/select/library_file.hpp"
 #include "gemm/select/model_fit.hpp"
+#include "gemm/tune/campaign.hpp"
 #include "support/catch.hpp"
 #include "support/gpu.hpp"
 
@@ -222,6 +223,19 @@ TEST_CASE("on the CPU, only a near entry lends its kernel") {
       gemm::combine_libraries({library_text({{"sgemm,NN,64,64,1,64", tuned}}, cpu)}, cpu, true), gemm::Math::automatic);
   CHECK(selector.select(gemm::parse_problem("sgemm,NN,72,64,1,80")).name == tuned);
   CHECK(selector.select(gemm::parse_problem("sgemm,NN,2048,2048,1,2048")).name != tuned);
+}
+
+TEST_CASE("a library keeps the runners-up, but for failures and the variations that lost") {
+  const gemm::LibraryEntry entry = gemm::library_entry({.kernel = "portable",
+                                                        .timing = {.samples_us = {5}},
+                                                        .trials = {{"portable_tx8_band4", 8},
+                                                                   {"portable", 4},
+                                                                   {"portable_band1", 5},
+                                                                   {"portable_depth8", 3, "wrong"},
+                                                                   {"portable_ty8", 6}}});
+  std::vector<std::string> kept;
+  for (const auto& [kernel, ratio] : entry.runners_up) kept.push_back(fmt::format("{} {}", name_of(kernel), ratio));
+  CHECK(kept == std::vector<std::string>{"portable_ty8 1.5", "portable_tx8_band4 2"});
 }
 
 TEST_CASE("a library survives being written, and no damage to it goes unnoticed") {

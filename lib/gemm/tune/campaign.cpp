@@ -61,25 +61,6 @@ Measurement measurement_without_record(const search::TaskResult& result, const P
                                           : "the budget ran out; the same command goes on from here"};
 }
 
-LibraryEntry library_entry(const Measurement& measurement) {
-  constexpr std::size_t runners_up_kept = 24;
-  LibraryEntry entry{.problem = measurement.problem,
-                     .kernel = *parse_kernel(measurement.kernel),
-                     .us = measurement.timing.median_us()};
-  if (measurement.vendor_timing) entry.vendor_us = measurement.vendor_timing->median_us();
-  // Brief timings compare only with each other, so they are kept as ratios to the winner's.
-  const double winner_brief_us = std::ranges::find(measurement.trials, measurement.kernel, &Trial::kernel)->us;
-  for (const Trial& trial : measurement.trials) {
-    if (!trial.failure.empty() || trial.kernel == measurement.kernel || winner_brief_us <= 0) continue;
-    // Selection has no use for the losing variations.
-    if (const Kernel kernel = *parse_kernel(trial.kernel); kernel == plain(kernel))
-      entry.runners_up.push_back({kernel, trial.us / winner_brief_us});
-  }
-  std::ranges::sort(entry.runners_up, {}, &RunnerUp::time_ratio);
-  entry.runners_up.resize(std::min(entry.runners_up.size(), runners_up_kept));
-  return entry;
-}
-
 /// The library that a run adds to. It is saved now and then, so that a run which is never resumed leaves one too.
 class GrowingLibrary {
  public:
@@ -139,6 +120,27 @@ std::vector<std::string> sources_to_tune(const WorkloadEntry& entry, const Tunin
 }
 
 }  // namespace
+
+LibraryEntry library_entry(const Measurement& measurement) {
+  constexpr std::size_t runners_up_kept = 24;
+  LibraryEntry entry{.problem = measurement.problem,
+                     .kernel = *parse_kernel(measurement.kernel),
+                     .us = measurement.timing.median_us()};
+  if (measurement.vendor_timing) entry.vendor_us = measurement.vendor_timing->median_us();
+  // Brief timings compare only with each other, so they are kept as ratios to the winner's.
+  const double winner_brief_us = std::ranges::find(measurement.trials, measurement.kernel, &Trial::kernel)->us;
+  for (const Trial& trial : measurement.trials) {
+    if (!trial.failure.empty() || trial.kernel == measurement.kernel || winner_brief_us <= 0) continue;
+    const Kernel kernel = *parse_kernel(trial.kernel);
+    // Selection has no use for the losing variations of a kernel that was itself timed.
+    if (kernel != plain(kernel) && std::ranges::count(measurement.trials, name_of(plain(kernel)), &Trial::kernel) > 0)
+      continue;
+    entry.runners_up.push_back({kernel, trial.us / winner_brief_us});
+  }
+  std::ranges::sort(entry.runners_up, {}, &RunnerUp::time_ratio);
+  entry.runners_up.resize(std::min(entry.runners_up.size(), runners_up_kept));
+  return entry;
+}
 
 GroupKernels expand_groups(const Workload& workload, Space space, Progress& progress) {
   if (space == Space::config && workload.tensile_groups.empty())

@@ -27,6 +27,9 @@ struct TuningRequest {
 /// library. Gives a measurement for each of the workload's entries, in order.
 std::vector<Measurement> tune_workload(const Workload& workload, const TuningRequest& request, Progress& progress);
 
+/// What a library keeps of a measurement that passed.
+LibraryEntry library_entry(const Measurement& measurement);
+
 /// Expands each Tensile group's forks, and tells the user what became of them.
 GroupKernels expand_groups(const Workload& workload, Space space, Progress& progress);
 
