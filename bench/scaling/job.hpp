@@ -16,6 +16,8 @@ struct Cost {
   std::size_t peak_bytes = 0;  ///< Resident, of the largest process.
 };
 
+inline constexpr const char* cache_name = "cache";
+
 /// Marks the part of a job that counts. Without a call, the whole process does.
 using Timed = std::function<void(const std::function<void()>&)>;
 
@@ -25,16 +27,20 @@ struct Inputs {
   std::function<void(std::size_t size)> write;  ///< The files that the job reads, if any.
 };
 
-/// Each step runs in a process of its own, in a scratch folder that is also the cache.
+/// Each step runs in a process of its own, in a scratch folder that also holds the cache.
 struct Job {
   std::string name;
   Inputs inputs;
   std::function<void(std::size_t size, const Timed& timed)> run;
 };
 
-/// The least of several runs, which other programs disturb less than they do the median.
+struct Costs {
+  Cost first;  ///< With an empty cache.
+  Cost least;  ///< Of the runs after it. Other programs disturb that less than they do the median.
+};
+
 /// Throws MachineError if the machine lacks what the job needs, and Error if the job fails.
-Cost measure(const Job& job, std::size_t size);
+Costs measure(const Job& job, std::size_t size);
 
 /// Through the binary that lies beside this program.
 std::vector<Job> command_jobs();

@@ -23,7 +23,7 @@ class Scratch {
   Scratch() {
     if (mkdtemp(path_.data()) == nullptr) throw MachineError("cannot make a folder like " + path_);
     std::filesystem::current_path(path_);
-    setenv("GPUPERF_CACHE", path_.c_str(), 1);
+    setenv("GPUPERF_CACHE", std::filesystem::absolute(cache_name).c_str(), 1);
   }
   ~Scratch() {
     std::error_code ignored;
@@ -40,12 +40,12 @@ void add_job_rows(results::Table& table, const Job& job) {
   const Scratch scratch;
   try {
     for (const std::size_t size : job.inputs.sizes) {
-      const Cost cost = measure(job, size);
-      fmt::print(stderr, "{}, {}: {:.3g} s\n", job.name, size, cost.wall.count());
+      const auto [first, cost] = measure(job, size);
+      fmt::print(stderr, "{}, {}: {:.3g} s, then {:.3g} s\n", job.name, size, first.wall.count(), cost.wall.count());
       const bool is_first = size == job.inputs.sizes.front();
       table.rows.push_back({is_first ? job.name : "", job.inputs.unit.empty() ? results::Cell() : results::Cell(size),
-                            is_first ? job.inputs.unit : "", cost.wall.count() * 1e6, cost.cpu.count() * 1e6,
-                            cost.peak_bytes});
+                            is_first ? job.inputs.unit : "", first.wall.count() * 1e6, cost.wall.count() * 1e6,
+                            cost.cpu.count() * 1e6, std::max(first.peak_bytes, cost.peak_bytes)});
     }
   } catch (const MachineError& lack) {
     table.footnotes.push_back(fmt::format("SKIPPED {}: {}", job.name, lack.what()));
@@ -60,6 +60,7 @@ void print_costs(const std::string& title, const std::vector<Job>& jobs, const s
                        .columns = {{"job"},
                                    {"size"},
                                    {"of"},
+                                   {"empty cache", Style::microseconds},
                                    {"time", Style::microseconds},
                                    {"CPU", Style::microseconds},
                                    {"memory", Style::bytes}}};

@@ -76,10 +76,12 @@ Cost run_once(const Job& job, std::size_t size) {
 
 }  // namespace
 
-Cost measure(const Job& job, std::size_t size) {
+Costs measure(const Job& job, std::size_t size) {
   constexpr int most_runs = 30;
   constexpr std::chrono::seconds time_for_runs{2};
   if (job.inputs.write) in_child([&] { job.inputs.write(size); });
+  std::filesystem::remove_all(cache_name);
+  const Cost first = run_once(job, size);
   const Clock::time_point deadline = Clock::now() + time_for_runs;
   Cost least = run_once(job, size);
   for (int runs = 1; runs < most_runs && Clock::now() < deadline; ++runs) {
@@ -87,7 +89,7 @@ Cost measure(const Job& job, std::size_t size) {
     least = {std::min(least.wall, next.wall), std::min(least.cpu, next.cpu),
              std::max(least.peak_bytes, next.peak_bytes)};
   }
-  return least;
+  return {first, least};
 }
 
 }  // namespace gpuperf::bench
