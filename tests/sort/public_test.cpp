@@ -1,4 +1,5 @@
 // The sorts of gpuperf/sort.hpp, against std::stable_sort.
+// `compute-sanitizer build/test_sort "[sanitize]"` runs the part that suits it.
 
 #include "device/gpu.hpp"
 #include "reference.hpp"
@@ -91,7 +92,7 @@ TEST_CASE("a wrong request is refused before anything is written") {
   CHECK(refusal([](auto&, auto&, auto&) {}).empty());
 }
 
-TEST_CASE("the GPU sort is stable for counts on every route", "[gpu]") {
+TEST_CASE("the GPU sort is stable for counts on every route", "[gpu][sanitize]") {
   const auto device = gpu_or_skip();
   if (!device) {
     CHECK_THROWS_AS(sort::GpuSort({}), MachineError);
@@ -108,7 +109,15 @@ TEST_CASE("the GPU sort is stable for counts on every route", "[gpu]") {
   }
 }
 
-TEST_CASE("the GPU sort passes over unaligned arrays that do not fit on chip", "[gpu]") {
+TEST_CASE("the GPU sort settles a bucket's long ties", "[gpu][sanitize]") {
+  const auto device = gpu_or_skip();
+  if (!device) return;
+  const sort::Format format{sort::KeyType::i64, 2};
+  Gpu gpu(*device);
+  CHECK(sorts_on_gpu(gpu, sort::GpuSort(format), format, 100'003, awkward_keys));
+}
+
+TEST_CASE("the GPU sort passes over unaligned arrays that do not fit on chip", "[gpu][sanitize]") {
   const auto device = gpu_or_skip();
   if (!device) return;
   constexpr std::size_t count = 1'100'003;
