@@ -30,4 +30,7 @@ void report_pairs(std::string_view what, const Measurements& first, const Measur
 /// Our errors and the vendor's against float64, on signed and on all-positive data.
 void report_errors(const Measurements& tuned);
 
+/// The speed of a large sgemm as the magnitudes in A spread.
+void report_wide_range();
+
 }  // namespace gpuperf::gemm::bench

@@ -12,6 +12,17 @@ inline constexpr bool is_same = false;
 template <class A>
 inline constexpr bool is_same<A, A> = true;
 
+template <bool Condition, class IfTrue, class IfFalse>
+struct Chooser {
+  using Type = IfTrue;
+};
+template <class IfTrue, class IfFalse>
+struct Chooser<false, IfTrue, IfFalse> {
+  using Type = IfFalse;
+};
+template <bool Condition, class IfTrue, class IfFalse>
+using Choice = typename Chooser<Condition, IfTrue, IfFalse>::Type;
+
 GPUPERF_DEVICE float widen(float value) { return value; }
 GPUPERF_DEVICE double widen(double value) { return value; }
 GPUPERF_DEVICE float widen(BFloat16 value) { return bit_cast<float>(static_cast<u32>(value) << 16); }

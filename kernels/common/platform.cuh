@@ -49,6 +49,14 @@ GPUPERF_DEVICE T* in_global_memory(T* pointer) {
   return pointer;
 }
 
+/// AMD's compiler would otherwise put arithmetic off past a branch, and hold all its operands in registers meanwhile.
+template <class T>
+GPUPERF_DEVICE void compute_by_now([[maybe_unused]] T& value) {
+#ifdef __AMDGCN__
+  asm volatile("" : "+v"(value));
+#endif
+}
+
 template <class To, class From>
 GPUPERF_DEVICE To bit_cast(const From& from) {
   static_assert(sizeof(To) == sizeof(From));

@@ -54,11 +54,9 @@ class DirectThread {
     multiply(tile.batch, x, y);
     add_lanes();
     if (lane_k_ != 0 || tile_index >= args_.tiles.count) return;
-    GPUPERF_UNROLL
-    for (int line = 0; line < sum_count / run_length; ++line) {
-      output.template store<run_length>(Config::d_x_contiguous ? x : x + line, Config::d_x_contiguous ? y + line : y,
-                                        sums_ + line * run_length);
-    }
+    output.from({x, y}).template store<sum_count / run_length, run_length>(sums_, [](int line) {
+      return Config::d_x_contiguous ? Point{0, line} : Point{line, 0};
+    });
   }
 
  private:

@@ -1,7 +1,7 @@
 #pragma once
 
 // The Hopper family: wgmma behind a ring of stages, with loading and multiplying done by different warps.
-// It takes f16 and bf16, and f32 by splitting (split.cuh).
+// It takes f16 and bf16, f32 by splitting (split.cuh), and f64 with mma.sync in place of wgmma.
 //
 // Config:
 //   groups          multiplying warpgroups that share a tile, each with an equal run of its rows
@@ -55,7 +55,8 @@ class Multiplier {
   using Y = typename Config::Y;
   using Reduction = ClusterReduction<Config>;
   static constexpr int slices = X::tile / Config::groups / group_rows;
-  using Sums = float[slices][Y::tile / 2];
+  using Sum = SumOf<typename Config::Element>;
+  using Sums = Sum[slices][Y::tile / 2];
 
   GPUPERF_DEVICE void process(const Work& work) {
     const Output<Config> output(args_.gemm, work.tile.batch);
@@ -96,7 +97,7 @@ class Multiplier {
     GPUPERF_UNROLL
     for (int slice = 0; slice < slices; ++slice) {
       if constexpr (Config::splits > 1) {
-        float total[Reduction::count] = {};
+        Sum total[Reduction::count] = {};
         Reduction::receive(first_slice_ + slice, total);
         storer_.store(output, x + slice * group_rows, y, total);
       } else {
@@ -111,9 +112,11 @@ class Multiplier {
     };
     if constexpr (sizeof(typename Config::Element) == 2) {
       multiply_halves(work, stages_, pipeline_, sums, pass_turn);
+    } else if constexpr (sizeof(typename Config::Element) == 8) {
+      multiply_doubles(work, first_slice_ * group_rows, pipeline_, sums);
     } else {
       static_assert(slices == 1, "the running sums and the tensor cores' part of them must both fit in registers");
-      multiply_split(args_.gemm, work, first_slice_ * group_rows, stages_, pipeline_, sums[0]);
+      multiply_floats(args_.gemm, work, first_slice_ * group_rows, stages_, pipeline_, sums[0]);
       pass_turn();
     }
   }

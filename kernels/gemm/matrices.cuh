@@ -65,6 +65,11 @@ GPUPERF_DEVICE Input<typename Config::Y> input_y(const Arguments& args, int batc
   return {batch_entry<typename Config::Element>(args, args.y, batch), args.y.ld, args.extent_y, args.k};
 }
 
+struct Point {
+  int x;
+  int y;
+};
+
 /// One batch entry of C and D. Runs of elements lie along D's contiguous dimension; those outside it are dropped.
 template <class Config>
 class Output {
@@ -76,31 +81,41 @@ class Output {
       : args_(args),
         c_(Config::reads_c ? batch_entry<Element>(args, args.c, batch) : nullptr),
         d_(batch_entry<Element>(args, args.d, batch)),
+        end_{args.extent_x, args.extent_y},
         alpha_(static_cast<Sum>(args.alpha)),
         beta_(static_cast<Sum>(args.beta)) {}
 
+  /// The part from there on. Constant points within it cost almost no arithmetic.
+  GPUPERF_DEVICE Output from(Point first) const {
+    Output part = *this;
+    part.c_ += offset(first, args_.c.ld);
+    part.d_ += offset(first, args_.d.ld);
+    part.end_ = {end_.x - first.x, end_.y - first.y};
+    return part;
+  }
+
   GPUPERF_DEVICE const Element* d() const { return d_; }
   GPUPERF_DEVICE Sum alpha() const { return alpha_; }
-  GPUPERF_DEVICE bool contains(int x, int y) const { return x < args_.extent_x && y < args_.extent_y; }
-  GPUPERF_DEVICE const Element* c_at(int x, int y) const { return c_ + offset(x, y, args_.c.ld); }
+  GPUPERF_DEVICE bool contains(Point at) const { return at.x < end_.x && at.y < end_.y; }
+  GPUPERF_DEVICE const Element* c_at(Point at) const { return c_ + offset(at, args_.c.ld); }
 
   /// C may be D, so a compiler keeps its loads behind earlier stores. Callers hide that latency by loading ahead.
   template <int Count>
-  GPUPERF_DEVICE Vector<Element, Count> load_c(int x, int y) const {
+  GPUPERF_DEVICE Vector<Element, Count> load_c(Point at) const {
     Vector<Element, Count> c{};
-    if (Config::reads_c && contains(x, y)) c = *reinterpret_cast<const decltype(c)*>(c_at(x, y));
+    if (Config::reads_c && contains(at)) c = *reinterpret_cast<const decltype(c)*>(c_at(at));
     return c;
   }
 
   template <int Count>
-  GPUPERF_DEVICE void store_vector(int x, int y, const Sum* sums, const Vector<Element, Count>& c) const {
+  GPUPERF_DEVICE void store_vector(Point at, const Sum* sums, const Vector<Element, Count>& c) const {
     Sum results[Count];
     GPUPERF_UNROLL
     for (int i = 0; i < Count; ++i) {
       results[i] = Config::reads_c ? multiply_add(alpha_, sums[i], beta_ * widen(c.at[i])) : alpha_ * sums[i];
     }
-    if (!contains(x, y)) return;
-    Element* to = d_ + offset(x, y, args_.d.ld);
+    if (!contains(at)) return;
+    Element* to = d_ + offset(at, args_.d.ld);
     if constexpr (sizeof(Element) == 2 && Count > 1) {
       Vector<u32, Count / 2> pairs;
       GPUPERF_UNROLL
@@ -114,24 +129,38 @@ class Output {
     }
   }
 
-  /// A run of any length that starts at a multiple of that length.
-  template <int Count>
-  GPUPERF_DEVICE void store(int x, int y, const Sum* sums) const {
-    constexpr int width = power_of_two_factor(Count, Config::d_vector);
+  /// `Runs` runs of any length, each starting at a multiple of that length, at `point_of(run)`.
+  template <int Runs, int Length, class PointOf>
+  GPUPERF_DEVICE void store(const Sum* sums, PointOf point_of) const {
+    constexpr int width = power_of_two_factor(Length, Config::d_vector);
+    constexpr int vectors = Runs * Length / width;
+    constexpr int loaded_together = power_of_two_factor(vectors, larger(c_elements_in_flight / width, 1));
+    const auto start_of = [&](int vector) {
+      Point point = point_of(vector * width / Length);
+      (Config::d_x_contiguous ? point.x : point.y) += vector * width % Length;
+      return point;
+    };
     GPUPERF_UNROLL
-    for (int i = 0; i < Count; i += width) {
-      const int at_x = Config::d_x_contiguous ? x + i : x;
-      const int at_y = Config::d_x_contiguous ? y : y + i;
-      store_vector(at_x, at_y, sums + i, load_c<width>(at_x, at_y));
+    for (int first = 0; first < vectors; first += loaded_together) {
+      Vector<Element, width> c[loaded_together];
+      GPUPERF_UNROLL
+      for (int i = 0; i < loaded_together; ++i) c[i] = load_c<width>(start_of(first + i));
+      GPUPERF_UNROLL
+      for (int i = 0; i < loaded_together; ++i) store_vector(start_of(first + i), sums + (first + i) * width, c[i]);
     }
   }
 
  private:
-  GPUPERF_DEVICE static i64 offset(int x, int y, i64 ld) { return Config::d_x_contiguous ? y * ld + x : x * ld + y; }
+  static constexpr int c_elements_in_flight = 16;  ///< For each thread. With 8 or 32, f64 is slower.
+
+  GPUPERF_DEVICE static i64 offset(Point at, i64 ld) {
+    return Config::d_x_contiguous ? at.y * ld + at.x : at.x * ld + at.y;
+  }
 
   const Arguments& args_;
   const Element* c_;
   Element* d_;
+  Point end_;
   Sum alpha_;
   Sum beta_;
 };

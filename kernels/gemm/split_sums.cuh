@@ -14,22 +14,33 @@ class PartialOutput {
   using Sum = SumOf<typename Config::Element>;
 
   GPUPERF_DEVICE PartialOutput(const Arguments& args, int batch, u32 split)
-      : args_(args),
-        sums_(in_global_memory(reinterpret_cast<Sum*>(args.workspace + args.partials_offset)) +
-              (static_cast<i64>(split) * args.batch + batch) * args.extent_x * args.extent_y) {}
+      : sums_(in_global_memory(reinterpret_cast<Sum*>(args.workspace + args.partials_offset)) +
+              (static_cast<i64>(split) * args.batch + batch) * args.extent_x * args.extent_y),
+        ld_(args.extent_x),
+        end_{args.extent_x, args.extent_y} {}
 
-  template <int Count>
-  GPUPERF_DEVICE void store(int x, int y, const Sum* sums) const {
+  GPUPERF_DEVICE PartialOutput from(Point first) const {
+    PartialOutput part = *this;
+    part.sums_ += first.y * ld_ + first.x;
+    part.end_ = {end_.x - first.x, end_.y - first.y};
+    return part;
+  }
+
+  template <int Runs, int Length, class PointOf>
+  GPUPERF_DEVICE void store(const Sum* sums, PointOf point_of) const {
     static_assert(Config::d_x_contiguous, "kernels that split through the workspace do not swap their operands");
     GPUPERF_UNROLL
-    for (int i = 0; i < Count; ++i) {
-      if (x + i < args_.extent_x && y < args_.extent_y) sums_[static_cast<i64>(y) * args_.extent_x + x + i] = sums[i];
+    for (int i = 0; i < Runs * Length; ++i) {
+      const int x = point_of(i / Length).x + i % Length;
+      const int y = point_of(i / Length).y;
+      if (x < end_.x && y < end_.y) sums_[y * ld_ + x] = sums[i];
     }
   }
 
  private:
-  const Arguments& args_;
   Sum* sums_;
+  i64 ld_;
+  Point end_;
 };
 
 template <class Config>
@@ -60,8 +71,8 @@ GPUPERF_DEVICE void add_split_sums(const Arguments& args) {
     GPUPERF_UNROLL
     for (const Sum value : values) sum += value;
   }
-  Output<Config>(args, column / args.extent_y)
-      .template store<1>(static_cast<int>(index % args.extent_x), column % args.extent_y, &sum);
+  const Point point{static_cast<int>(index % args.extent_x), column % args.extent_y};
+  Output<Config>(args, column / args.extent_y).template store<1, 1>(&sum, [&](int /*run*/) { return point; });
 }
 
 }  // namespace gpuperf::kernels

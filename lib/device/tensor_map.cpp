@@ -10,7 +10,7 @@ void encode_tensor_map(const driver::Api& api, const MatrixBoxes& boxes, void* m
   constexpr int no_interleave = 0;
   constexpr int promote_to_128_bytes = 2;
   constexpr int fill_with_zeros = 0;
-  const int type = boxes.element_bytes / 2;  // CU_TENSOR_MAP_DATA_TYPE_UINT16 or UINT32
+  const int type = boxes.element_bytes / 2;  // CU_TENSOR_MAP_DATA_TYPE_UINT16, UINT32 or UINT64
   const int swizzle = std::countr_zero(static_cast<unsigned>(boxes.box_elements * boxes.element_bytes / 16));
   const std::array<std::uint64_t, rank> sizes = {static_cast<std::uint64_t>(boxes.line_elements),
                                                  static_cast<std::uint64_t>(boxes.lines), 1ULL << 31, 1ULL << 29};

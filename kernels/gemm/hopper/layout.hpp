@@ -9,14 +9,13 @@ namespace gpuperf::kernels {
 
 constexpr int group_threads = 128;  ///< A warpgroup, which issues one wgmma.
 constexpr int group_rows = 64;      ///< The rows of X in one wgmma.
-constexpr int step_depth = 64;      ///< The k of one pipeline stage.
 constexpr int max_stages = 12;
 constexpr int pack_threads = 256;
 constexpr int driver_registers = 32;  ///< What a thread that drives the copy engine can do with.
 
 /// How an operand's tiles reach shared memory.
 enum class Feed : int {
-  tma,      ///< The copy engine reads the caller's matrix. Needs 16-bit elements and 16-byte alignment.
+  tma,      ///< The copy engine reads the caller's matrix. Needs 16-byte alignment, and cannot split f32.
   packed,   ///< A kernel ahead writes finished images to the workspace. Pays when a tile is used many times.
   threads,  ///< Warpgroups of this kernel load, convert and store. Pays when a tile is used once or twice.
 };
@@ -30,9 +29,10 @@ enum class Store : int {
 
 /// Goes with each pair of f32 images. See split.cuh.
 struct alignas(16) SplitNote {
-  u64 unsafe_ks;  ///< One bit for each k that was left out of the images.
-  float scale;    ///< What the images must be multiplied by.
-  u32 is_dense;   ///< 1 if the elements have more bits than the high image holds, judging by the largest.
+  u64 left_out_ks;  ///< One bit for each k that is zero in the images, though not in the matrix.
+  float scale;      ///< What the images must be multiplied by.
+  u16 is_dense;     ///< 1 if the elements have more bits than the high image holds, judging by the largest.
+  u16 is_whole;     ///< 1 if the images are not f16, but the upper and lower halves of each f32.
 };
 
 /// The start of a block's shared memory.
@@ -51,7 +51,7 @@ struct OperandBytes {
   int record;
 
   GPUPERF_DEVICE static constexpr OperandBytes of(int element_bytes, int rows, bool k_major) {
-    const int image = TileImage::of(2, rows, k_major).bytes;
+    const int image = TileImage::of(element_bytes, rows, k_major).bytes;
     return element_bytes == 4 ? OperandBytes{2 * image, 2 * image + 128} : OperandBytes{image, image};
   }
 };
@@ -88,9 +88,9 @@ struct SharedLayout {
   int parts_bytes;
   int stages;
 
-  GPUPERF_DEVICE static constexpr SharedLayout of(int tile_x, int tile_y, int splits, int slab_count) {
+  GPUPERF_DEVICE static constexpr SharedLayout of(int tile_x, int tile_y, int splits, int sum_bytes, int slab_count) {
     const int parts = static_cast<int>(sizeof(Control)) + slab_count * Slab::bytes;
-    const int parts_bytes = splits > 1 ? splits * tile_x * columns_per_owner(tile_y, splits) * 4 : 0;
+    const int parts_bytes = splits > 1 ? splits * tile_x * columns_per_owner(tile_y, splits) * sum_bytes : 0;
     return {sizeof(Control), parts, parts_bytes, parts + parts_bytes};
   }
 };

@@ -46,18 +46,20 @@ class Feeder {
   }
 
   GPUPERF_DEVICE void load_share(int step, TileShare<Op, group_threads>& share) const {
-    if constexpr (How == Feed::threads) share.load(input_, first_row_, step * step_depth);
+    if constexpr (How == Feed::threads) share.load(input_, first_row_, step * depth);
   }
 
  private:
+  static constexpr int depth = image_of<Op>().depth;
+
   GPUPERF_DEVICE void copy_boxes(int step, u32 image, Barrier full) const {
     constexpr TileImage layout = image_of<Op>();
     const int first_line = sharing_.slice * (layout.lines_per_panel / 2);
-    const int outer = (Op::k_major ? first_row_ : step * step_depth) + first_line;
+    const int outer = (Op::k_major ? first_row_ : step * depth) + first_line;
     GPUPERF_UNROLL
     for (int panel = 0; panel < layout.panels; ++panel) {
       const u32 to = image + panel * layout.panel_bytes + first_line * layout.line_bytes;
-      const int inner = Op::k_major ? step * step_depth : first_row_ + panel * layout.line_elements;
+      const int inner = Op::k_major ? step * depth : first_row_ + panel * layout.line_elements;
       if (sharing_.slices > 1) {
         mapped_.multicast_box(to, inner, outer, full, sharing_.blocks);
       } else {
@@ -155,7 +157,7 @@ class Loader {
     if constexpr (Config::feed_y == Feed::threads) {
       write_images(y_share, builders, args_.least_split_log2, pipeline_.y_images(), pipeline_.notes() + 1);
     }
-    publish_shared_writes();
+    fence_shared_memory();
     __syncwarp();
     if (lane_index() == 0) pipeline_.full().arrive();
   }

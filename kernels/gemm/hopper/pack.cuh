@@ -33,7 +33,7 @@ GPUPERF_DEVICE void pack_record(const PackArguments& args, const PackedOperand& 
   ImageBuilders<pack_threads> builders(threadIdx.x, 0, dynamic_shared_memory<u64>());
   TileShare<Op, pack_threads> share(threadIdx.x);
   begin(args.gemm);
-  share.load(input_of(args.gemm, batch), tile * Op::tile, step * step_depth);
+  share.load(input_of(args.gemm, batch), tile * Op::tile, step * image_of<Op>().depth);
   write_images(share, builders, args.least_split_log2, record,
                reinterpret_cast<SplitNote*>(record + bytes_of<Op>().stage));
 }

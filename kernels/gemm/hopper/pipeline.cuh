@@ -14,7 +14,7 @@ GPUPERF_DEVICE Control& control() { return *dynamic_shared_memory<Control>(); }
 
 template <class Config>
 GPUPERF_DEVICE constexpr SharedLayout shared_layout() {
-  return SharedLayout::of(Config::X::tile, Config::Y::tile, Config::splits,
+  return SharedLayout::of(Config::X::tile, Config::Y::tile, Config::splits, sizeof(SumOf<typename Config::Element>),
                           Config::slabs * Config::groups * Config::teams);
 }
 
@@ -51,7 +51,7 @@ class Pipeline {
   GPUPERF_DEVICE void wait_until_full() const { full().wait(parity_); }
   GPUPERF_DEVICE void wait_until_empty() const { Barrier(control().empty[stage_]).wait(parity_ ^ 1); }
 
-  /// Called by every thread of a multiplying warp.
+  /// Called by every thread of a multiplying warp, after fence_shared_memory() if it has itself read the stage.
   GPUPERF_DEVICE void release(int stage, bool wanted = true) const {
     arrive_in_cluster_if(releases_ && wanted, first_empty_ + stage * sizeof(u64));
   }

@@ -38,8 +38,9 @@ GPUPERF_DEVICE u32 in_block(u32 address, int rank) {
   return remote;
 }
 
-/// Orders this thread's writes to shared memory before reads by the copy engine or the tensor cores.
-GPUPERF_DEVICE void publish_shared_writes() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+/// Orders this thread's loads and stores in shared memory before what the copy engine or wgmma does there next.
+/// An arrival on a barrier does not: it can overtake a load that is still queued.
+GPUPERF_DEVICE void fence_shared_memory() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
 /// An mbarrier. A phase ends when all arrivals and all expected bytes have come.
 struct Barrier {
@@ -76,11 +77,11 @@ GPUPERF_DEVICE void arrive_in_cluster_if(bool wanted, u32 remote_barrier) {
       : "memory");
 }
 
-/// Writes four sums to another block's shared memory, and counts their bytes on a barrier there.
-GPUPERF_DEVICE void send_to_block(u32 remote_address, const float* sums, u32 remote_barrier) {
-  asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.f32 [%0], {%1, %2, %3, %4}, [%5];" ::"r"(
+/// Writes 16 bytes to another block's shared memory, and counts them on a barrier there.
+GPUPERF_DEVICE void send_to_block(u32 remote_address, const Vector<u32, 4>& words, u32 remote_barrier) {
+  asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 [%0], {%1, %2, %3, %4}, [%5];" ::"r"(
                    remote_address),
-               "f"(sums[0]), "f"(sums[1]), "f"(sums[2]), "f"(sums[3]), "r"(remote_barrier)
+               "r"(words.at[0]), "r"(words.at[1]), "r"(words.at[2]), "r"(words.at[3]), "r"(remote_barrier)
                : "memory");
 }
 

@@ -6,6 +6,7 @@
 
 namespace gpuperf::kernels {
 
+/// At least one step.
 struct Work {
   Tile tile;
   int first_step;

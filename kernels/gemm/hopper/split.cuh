@@ -6,11 +6,10 @@
 // split into a high and a low f16. high x high + high x low + low x high is then the product to about 23 bits.
 //
 // That fails for an element far below the tile's largest, whose low part underflows, and for Inf, NaN and extreme
-// scales. The k of such an element is zeroed throughout the tile and noted, and the multiplying warps add that k's
-// products in plain f32 from the original matrices. So any data gets the right result, and only odd data pays.
+// scales. A few k with such elements are left out of the tile and noted. A tile with more keeps its f32 whole.
+// unsplit.cuh multiplies both. So any data gets the right result, and only odd data pays.
 
 #include "kernels/gemm/hopper/layout.hpp"
-#include "kernels/gemm/tensor/fragment.cuh"
 #include "kernels/gemm/tensor/tile_share.cuh"
 
 namespace gpuperf::kernels {
@@ -71,11 +70,17 @@ GPUPERF_DEVICE void for_each_element(Share& share, Visit visit) {
   }
 }
 
-/// Finds the tile's scale, and takes out of `share` whatever the split would damage.
-/// An element is safe if it is 0, or at least 2^least_split_log2 once scaled.
+struct TileRange {
+  SplitNote note;    ///< If all is well.
+  float least_safe;  ///< The split would damage any smaller element but 0.
+  bool is_extreme;   ///< The largest element is too large or too small to scale, or is not a number.
+  bool has_unsafe;
+};
+
+/// An element is safe if it is at least 2^least_split_log2 once scaled.
 template <class Op, int Threads>
-GPUPERF_DEVICE SplitNote make_safe(TileShare<Op, Threads>& share, ImageBuilders<Threads>& builders,
-                                   int least_split_log2) {
+GPUPERF_DEVICE TileRange range_of(TileShare<Op, Threads>& share, ImageBuilders<Threads>& builders,
+                                  int least_split_log2) {
   constexpr int bias = 127;
   constexpr int top_log2 = 14;
   constexpr u32 below_high_part = 0x1FFF * 2;
@@ -95,80 +100,78 @@ GPUPERF_DEVICE SplitNote make_safe(TileShare<Op, Threads>& share, ImageBuilders<
   const int exponent = extremes.at[0] == 0 ? bias : static_cast<int>(extremes.at[0] >> 24);
   const bool is_extreme = exponent < bias - widest_log2 || exponent > bias + widest_log2;
   const u32 least_safe = static_cast<u32>(exponent - top_log2 + least_split_log2) << 23;
-
-  SplitNote note{0, is_extreme ? 1 : bit_cast<float>((exponent - top_log2) << 23),
-                 (extremes.at[0] & below_high_part) != 0 ? 1U : 0U};
-  if (__builtin_expect(is_extreme || extremes.at[1] > 0 - least_safe * 2, 0)) {
-    u64 mine = 0;
-    for_each_element(share, [&](u32 bits, int k) {
-      const float magnitude = fabsf(bit_cast<float>(bits));
-      if (magnitude > 0 && magnitude < bit_cast<float>(least_safe)) mine |= u64{1} << k;
-    });
-    note.unsafe_ks = is_extreme ? ~u64{0} : builders.any_bits(mine << share.first_k());
-    mine = note.unsafe_ks >> share.first_k();
-    for_each_element(share, [&](u32& bits, int k) { bits = (mine & u64{1} << k) != 0 ? 0 : bits; });
-  }
-  return note;
+  return {{0, bit_cast<float>((exponent - top_log2) << 23), (extremes.at[0] & below_high_part) != 0, false},
+          bit_cast<float>(least_safe),
+          is_extreme,
+          is_extreme || extremes.at[1] > 0 - least_safe * 2};
 }
 
-/// Writes a loaded tile: as it is if it has 16-bit elements, and else as a high image, a low one and a note.
+/// One bit for each k at which the tile has an element below `least_safe`.
+template <class Op, int Threads>
+GPUPERF_DEVICE u64 unsafe_ks(TileShare<Op, Threads>& share, ImageBuilders<Threads>& builders, float least_safe) {
+  u64 mine = 0;
+  for_each_element(share, [&](u32 bits, int k) {
+    const float magnitude = fabsf(bit_cast<float>(bits));
+    if (magnitude > 0 && magnitude < least_safe) mine |= u64{1} << k;
+  });
+  return builders.any_bits(mine << share.first_k());
+}
+
+/// `to_words` turns two adjacent f32 into a word of each image.
+template <class Op, int Threads, class ToWords>
+GPUPERF_DEVICE void write_image_pair(const TileShare<Op, Threads>& share, char* images, ToWords to_words) {
+  using Share = TileShare<Op, Threads>;
+  GPUPERF_UNROLL
+  for (int pass = 0; pass < Share::passes; ++pass) {
+    typename Share::ImagePiece high;
+    typename Share::ImagePiece low;
+    GPUPERF_UNROLL
+    for (int i = 0; i < Share::piece / 2; ++i)
+      to_words(share.words[pass][2 * i], share.words[pass][2 * i + 1], high.at[i], low.at[i]);
+    share.store_piece(images, pass, high);
+    share.store_piece(images + image_of<Op>().bytes, pass, low);
+  }
+}
+
+GPUPERF_DEVICE void cut_whole(u32 first, u32 second, u32& upper_halves, u32& lower_halves) {
+  upper_halves = first >> 16 | (second & 0xFFFF0000);
+  lower_halves = (first & 0xFFFF) | second << 16;
+}
+
+template <class Op, int Threads>
+GPUPERF_DEVICE void write_f32_images(TileShare<Op, Threads>& share, ImageBuilders<Threads>& builders,
+                                     int least_split_log2, char* images, SplitNote* note_slot) {
+  constexpr int most_left_out = 3;  // each costs about a tenth of a step in f64
+  const TileRange range = range_of(share, builders, least_split_log2);
+  SplitNote note = range.note;
+  if (__builtin_expect(range.has_unsafe, 0)) {
+    note.left_out_ks = unsafe_ks(share, builders, range.least_safe);
+    if (range.is_extreme || __popcll(note.left_out_ks) > most_left_out) {
+      if (builders.thread() == 0) *note_slot = {0, 1, false, true};
+      return write_image_pair(share, images, cut_whole);
+    }
+    const u64 mine = note.left_out_ks >> share.first_k();
+    for_each_element(share, [&](u32& bits, int k) { bits = (mine & u64{1} << k) != 0 ? 0 : bits; });
+  }
+  if (builders.thread() == 0) *note_slot = note;
+  const auto inverse_scale = bit_cast<float>(0x7F000000 - bit_cast<u32>(note.scale));
+  write_image_pair(share, images, [&](u32 first_bits, u32 second_bits, u32& high, u32& low) {
+    const float first = bit_cast<float>(first_bits) * inverse_scale;
+    const float second = bit_cast<float>(second_bits) * inverse_scale;
+    high = narrow_pair<Half>(first, second);
+    const auto rounded = bit_cast<Vector<Half, 2>>(high);
+    low = narrow_pair<Half>(first - widen(rounded.at[0]), second - widen(rounded.at[1]));
+  });
+}
+
+/// Writes a loaded tile: f32 as a high image, a low one and a note, and any other as it is.
 template <class Op, int Threads>
 GPUPERF_DEVICE void write_images(TileShare<Op, Threads>& share, ImageBuilders<Threads>& builders, int least_split_log2,
                                  char* images, SplitNote* note_slot) {
-  using Share = TileShare<Op, Threads>;
-  if constexpr (sizeof(typename Op::Element) == 2) {
-    share.store(images);
+  if constexpr (sizeof(typename Op::Element) == 4) {
+    write_f32_images(share, builders, least_split_log2, images, note_slot);
   } else {
-    const SplitNote note = make_safe(share, builders, least_split_log2);
-    if (builders.thread() == 0) *note_slot = note;
-    const auto inverse_scale = bit_cast<float>(0x7F000000 - bit_cast<u32>(note.scale));
-    GPUPERF_UNROLL
-    for (int pass = 0; pass < Share::passes; ++pass) {
-      typename Share::ImagePiece high;
-      typename Share::ImagePiece low;
-      GPUPERF_UNROLL
-      for (int i = 0; i < Share::piece / 2; ++i) {
-        const float first = bit_cast<float>(share.words[pass][2 * i]) * inverse_scale;
-        const float second = bit_cast<float>(share.words[pass][2 * i + 1]) * inverse_scale;
-        high.at[i] = narrow_pair<Half>(first, second);
-        const auto rounded = bit_cast<Vector<Half, 2>>(high.at[i]);
-        low.at[i] = narrow_pair<Half>(first - widen(rounded.at[0]), second - widen(rounded.at[1]));
-      }
-      share.store_piece(images, pass, high);
-      share.store_piece(images + image_of<Op>().bytes, pass, low);
-    }
-  }
-}
-
-/// Adds to a warp's sums the products of the unsafe k, in plain f32. A few at a time, to share the wait for memory.
-template <class X, class Y, int Count>
-GPUPERF_DEVICE void add_unsafe_products(const Input<X>& x, const Input<Y>& y, int first_x, int first_y, int first_k,
-                                        u64 unsafe_ks, float (&sums)[Count]) {
-  constexpr int together = 4;
-  constexpr int y_per_lane = ceil_div(Y::tile, 32);
-  while (unsafe_ks != 0) {
-    float x_values[together][2];
-    float y_values[together][y_per_lane];
-    GPUPERF_UNROLL
-    for (int slice = 0; slice < together; ++slice) {
-      const int k = unsafe_ks != 0 ? first_k + __ffsll(static_cast<i64>(unsafe_ks)) - 1 : x.k_count;
-      unsafe_ks &= unsafe_ks - 1;
-      GPUPERF_UNROLL
-      for (int i = 0; i < 2; ++i) x_values[slice][i] = x.template load<1>(first_x + fragment_row(2 * i), k).at[0];
-      GPUPERF_UNROLL
-      for (int i = 0; i < y_per_lane; ++i) {
-        y_values[slice][i] = y.template load<1>(first_y + i * 32 + lane_index(), k).at[0];
-      }
-    }
-    GPUPERF_UNROLL
-    for (int i = 0; i < together * Count; ++i) {
-      const int slice = i / Count;
-      const int sum = i % Count;
-      if (sum % 4 >= 2) continue;  // the sum 8 rows on has the same column
-      const float y_value = __shfl_sync(~0U, y_values[slice][sum / 16], fragment_column(sum % 16));
-      sums[sum] = multiply_add(x_values[slice][0], y_value, sums[sum]);
-      sums[sum + 2] = multiply_add(x_values[slice][1], y_value, sums[sum + 2]);
-    }
+    share.store(images);
   }
 }
 

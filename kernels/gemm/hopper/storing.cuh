@@ -3,6 +3,7 @@
 // From a warpgroup's sums to D, in each of the ways of Store.
 
 #include "kernels/gemm/hopper/pipeline.cuh"
+#include "kernels/gemm/tensor/fragment.cuh"
 
 namespace gpuperf::kernels {
 
@@ -12,7 +13,8 @@ class GroupStorer {
  public:
   GPUPERF_DEVICE GroupStorer(const HopperArguments& args, int group) : args_(args), group_(group) {}
 
-  GPUPERF_DEVICE void store(const Output<Config>& output, int x, int y, const float (&sums)[Columns / 2]) {
+  template <class Sum>
+  GPUPERF_DEVICE void store(const Output<Config>& output, int x, int y, const Sum (&sums)[Columns / 2]) {
     if constexpr (Config::store == Store::registers) {
       store_fragment<Config>(output, x + warp_row(), y, sums);
     } else {
@@ -33,9 +35,10 @@ class GroupStorer {
     constexpr int run = Config::d_x_contiguous ? group_rows : Columns;
     constexpr int line_elements = 128 / sizeof(Element);
     constexpr int lines_per_run = ceil_div(run, line_elements);
+    const Output<Config> part = output.from({x, y});
     for (int line = thread(); line < group_rows * Columns / run * lines_per_run; line += group_threads) {
       const Point at = point(line / lines_per_run, line % lines_per_run * line_elements);
-      if (output.contains(x + at.x, y + at.y)) prefetch_to_l2(output.c_at(x + at.x, y + at.y));
+      if (part.contains(at)) prefetch_to_l2(part.c_at(at));
     }
   }
 
@@ -52,11 +55,6 @@ class GroupStorer {
     return Slab::of(slab_element_bytes, Columns, Config::d_x_contiguous);
   }
   static constexpr int slab_columns = layout().columns;
-
-  struct Point {
-    int x;
-    int y;
-  };
 
   GPUPERF_DEVICE static Point point(int outer, int inner) {
     return Config::d_x_contiguous ? Point{inner, outer} : Point{outer, inner};
@@ -106,7 +104,7 @@ class GroupStorer {
   GPUPERF_DEVICE void store_by_copy_engine(const Output<Config>& output, u32 slab, int x, int y,
                                            const float* sums) const {
     fill_slab(slab, sums, output.alpha());
-    publish_shared_writes();
+    fence_shared_memory();
     if (thread() == 0) wait_for_box_reads<Config::slabs - 2>();  // so that past the barrier the next slab is free
     sync_threads(1 + group_, group_threads);
     if (thread() == 0) {
@@ -127,22 +125,19 @@ class GroupStorer {
     constexpr int width = smaller(Config::d_vector, 4);
     constexpr int lanes_per_line = (Config::d_x_contiguous ? group_rows : slab_columns) / width;
     constexpr int passes = slab_columns / 2 / width;
-    const auto point_of = [](int pass) {
-      return point(thread() / lanes_per_line + pass * (group_threads / lanes_per_line),
-                   thread() % lanes_per_line * width);
-    };
+    const Point first = point(thread() / lanes_per_line, thread() % lanes_per_line * width);
+    const auto point_of = [](int pass) { return point(pass * (group_threads / lanes_per_line), 0); };
+    const Output<Config> mine = output.from({x + first.x, y + first.y});
     fill_slab(slab, sums, 1);
     Vector<Element, width> c[passes];
     GPUPERF_UNROLL
-    for (int pass = 0; pass < passes; ++pass) {
-      c[pass] = output.template load_c<width>(x + point_of(pass).x, y + point_of(pass).y);
-    }
+    for (int pass = 0; pass < passes; ++pass) c[pass] = mine.template load_c<width>(point_of(pass));
     sync_threads(1 + group_, group_threads);
     GPUPERF_UNROLL
     for (int pass = 0; pass < passes; ++pass) {
       const Point at = point_of(pass);
-      const auto values = shared_at<Vector<float, width>>(slab + offset_in_slab(at.x, at.y));
-      output.store_vector(x + at.x, y + at.y, values.at, c[pass]);
+      const auto values = shared_at<Vector<float, width>>(slab + offset_in_slab(first.x + at.x, first.y + at.y));
+      mine.store_vector(at, values.at, c[pass]);
     }
   }
 

@@ -11,7 +11,7 @@ namespace gpuperf::kernels {
 
 template <class Op>
 GPUPERF_DEVICE constexpr TileImage image_of() {
-  return TileImage::of(image_element_bytes(sizeof(typename Op::Element)), Op::tile, Op::k_major);
+  return TileImage::of(sizeof(typename Op::Element), Op::tile, Op::k_major);
 }
 
 /// One thread's share of a tile: in each of several passes, a piece of adjacent elements on one line.

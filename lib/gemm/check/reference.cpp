@@ -41,6 +41,8 @@ double hostile_value(Side side, std::int64_t prototype, std::int64_t k, std::int
       return k_count > 128 && k == k_count - 2 - rare_phase ? std::numeric_limits<double>::quiet_NaN() : ordinary;
     case 6:
       return ordinary * 0x1p-12;
+    case 7:  // meets one of the few tiny elements in a step of B
+      return side == Side::a && k == 4 * 37 + 11 ? std::numeric_limits<double>::infinity() : ordinary;
     default:
       return ordinary;
   }

@@ -66,6 +66,13 @@ struct HopperCosts {
   double pack_factor = 1.18;
   double pack_beyond_l2_factor = 0.586;
   double packed_from_l2_share = 0.409;
+  // For f64, whose warps read their own operands and whose sums are twice as large.
+  double f64_cycles_per_sum = 0.117;
+  double f64_shared_read_factor = 0.522;
+  double f64_step_cycles = 246;
+  double f64_store_factor = 1.21;
+  double f64_update_factor = 3.6;  ///< In its place, if C is read.
+  double f64_reduction_factor = 1.72;
 };
 constexpr HopperCosts hopper_costs;
 
@@ -102,8 +109,13 @@ class HopperModel {
 
  private:
   double wgmmas() const { return (shape_.splits_f32 ? 3 : 1) * 4.0 * kernel_.tile_x / kernels::group_rows; }
-  double tensor_cycles() const { return wgmmas() * kernel_.tile_y / 2; }
-  double shared_read_cycles() const { return wgmmas() * (16 + kernel_.tile_y / 4.0); }
+  double tensor_cycles() const {
+    return shape_.is_f64 ? costs_.f64_cycles_per_sum * tile_sums() : wgmmas() * kernel_.tile_y / 2;
+  }
+  double shared_read_cycles() const {
+    return shape_.is_f64 ? costs_.f64_shared_read_factor * (kernel_.tile_x + 4 * kernel_.groups * kernel_.tile_y)
+                         : wgmmas() * (16 + kernel_.tile_y / 4.0);
+  }
   double tile_sums() const { return kernel_.tile_x * kernel_.tile_y; }
 
   /// What one step fetches of an operand, with extra for what slows the fetching.
@@ -133,7 +145,9 @@ class HopperModel {
     const int columns = kernels::columns_per_owner(kernel_.tile_y, kernel_.splits);
     const double elements = kernel_.tile_x * columns;
     if (shape_.store == Store::registers) {
-      return costs_.tile_cycles + elements * costs_.register_store_cycles_per_element *
+      const double f64_factor = oriented_.reads_c() ? costs_.f64_update_factor : costs_.f64_store_factor;
+      const double type_factor = shape_.is_f64 ? f64_factor : 1;
+      return costs_.tile_cycles + elements * costs_.register_store_cycles_per_element * type_factor *
                                       (oriented_.d_x_contiguous ? 1 : costs_.swapped_register_store_factor);
     }
     const bool by_tma = shape_.store == Store::tma;
@@ -146,9 +160,10 @@ class HopperModel {
   }
 
   double reducing_cycles() const {
-    if (kernel_.splits > 1) return costs_.reduction_cycles + tile_sums() * costs_.reduction_cycles_per_sum;
+    const double sums = tile_sums() * (shape_.is_f64 ? costs_.f64_reduction_factor : 1);
+    if (kernel_.splits > 1) return costs_.reduction_cycles + sums * costs_.reduction_cycles_per_sum;
     if (!shape_.streams_k || shape_.sums_separately) return 0;
-    return costs_.stream_cycles + tile_sums() * costs_.stream_cycles_per_sum *
+    return costs_.stream_cycles + sums * costs_.stream_cycles_per_sum *
                                       std::ceil(real(shape_.steps) / real(shape_.streamed_steps_per_cluster));
   }
 
@@ -161,8 +176,9 @@ class HopperModel {
         {costs_.tensor_factor * tensor_cycles(),
          costs_.shared_read_factor * shared_read_cycles() + costs_.shared_write_cycles_per_byte * shape_.stage_bytes(),
          costs_.arriving_cycles_per_byte * (x_bytes() + y_bytes()), building});
-    const double promotions = shape_.splits_f32 ? real(kernels::step_depth) / shape_.promote_depth() : 0;
-    const double multiplying = costs_.step_overhead_cycles +
+    const double promotions =
+        shape_.splits_f32 ? real(kernels::step_depth(oriented_.element_size)) / shape_.promote_depth() : 0;
+    const double multiplying = (shape_.is_f64 ? costs_.f64_step_cycles : costs_.step_overhead_cycles) +
                                std::max(tensor_cycles(), shared_read_cycles()) / kernel_.groups +
                                promotions * (costs_.promote_cycles + costs_.promote_cycles_per_column * kernel_.tile_y);
     const double loading = kernel_.loaders > 0 ? costs_.loader_latency_cycles + costs_.loader_serial_factor * building

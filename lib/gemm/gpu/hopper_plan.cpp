@@ -26,6 +26,8 @@ Obstacle obstacle_in_tile(const HopperKernel& kernel, const HopperShape& shape) 
   if (shape.multipliers > 3) return "more than three multiplying warpgroups";
   if (shape.splits_f32 && kernel.tile_x != kernel.groups * kernels::group_rows)
     return "f32 takes 64 rows to a warpgroup";
+  if (shape.is_f64 && (kernel.tile_y % 16 != 0 || kernel.teams > 1 || shape.store != Store::registers))
+    return "f64 takes one team and columns by 16, and is stored from registers";
   if (shape.multiplier_registers() > std::max(shape.register_limit, shape.grown_registers))
     return "more sums than a thread has registers";
   // The assembler holds each single instruction to the limit at launch.
@@ -41,7 +43,7 @@ Obstacle obstacle_in_tile(const HopperKernel& kernel, const HopperShape& shape) 
 Obstacle obstacle_in_feed(Feed feed, const OrientedOperand& operand, const kernels::OperandBytes& bytes,
                           const HopperShape& shape) {
   if (feed == Feed::tma && (shape.splits_f32 || !operand.lines_aligned)) {
-    return "the copy engine loads only 16-bit elements aligned to 16 bytes";
+    return "the copy engine cannot split f32, and needs lines aligned to 16 bytes";
   }
   if (feed == Feed::threads && shape.share_registers(operand, bytes) + loader_spare_registers > shape.register_limit) {
     return "a loader's share of a tile is more than its registers";
@@ -112,7 +114,7 @@ std::string hopper_source(const HopperKernel& kernel, const HopperShape& shape) 
       .flag("sums_separately", shape.sums_separately);
   source.flag("may_multicast", kernel.splits == 1 && kernel.loaders == 0);
   if (shape.splits_f32) source.constant("promote_depth", shape.promote_depth());
-  source.member(wgmma_member(kernel, shape));
+  if (!shape.is_f64) source.member(wgmma_member(kernel, shape));
   return source.finish({"hopper.cuh", "hopper_gemm", "HopperArguments", shape.threads, kernel.blocks_per_processor});
 }
 
@@ -126,9 +128,10 @@ PlannedLaunch packing_launch(const HopperKernel& kernel, const HopperShape& shap
            .shared_bytes = 2 * kernels::pack_threads / 32 * sizeof(kernels::u64)}};
 }
 
-MatrixBoxes operand_boxes(const OrientedOperand& operand, std::int64_t k, int tile, int slices) {
-  const auto image = kernels::TileImage::of(2, tile, operand.k_major);
-  return {.element_bytes = 2,
+MatrixBoxes operand_boxes(const Orientation& oriented, const OrientedOperand& operand, int tile, int slices) {
+  const std::int64_t k = oriented.problem.k;
+  const auto image = kernels::TileImage::of(oriented.element_size, tile, operand.k_major);
+  return {.element_bytes = oriented.element_size,
           .line_elements = operand.k_major ? k : operand.extent,
           .lines = operand.k_major ? operand.extent : k,
           .ld = operand.layout.ld,
@@ -162,7 +165,8 @@ void lay_out_workspace(const HopperKernel& kernel, const HopperShape& shape, Pla
   const std::int64_t streaming_blocks =
       shape.streams_k && !shape.sums_separately ? shape.clusters * shape.cluster_blocks : 0;
   plan.arguments.flags_offset = reserve(streaming_blocks * kernel.groups * 4 * 8);
-  plan.arguments.gemm.partials_offset = reserve(streaming_blocks * kernel.tile_x * kernel.tile_y * 4);
+  plan.arguments.gemm.partials_offset =
+      reserve(streaming_blocks * kernel.tile_x * kernel.tile_y * shape.oriented.sum_bytes());
 }
 
 /// A scaled element of 2^n is split with a relative error of up to 2^(-25-n). Each operand may use a quarter of the
@@ -175,7 +179,6 @@ int least_split_log2(std::int64_t k) {
 
 Obstacle obstacle_to_hopper(const Problem& problem, const DeviceInfo& gpu) {
   if (gpu.compute_capability() != 90) return "needs a Hopper GPU";
-  if (problem.type == Type::dgemm) return "takes 16-bit elements and f32 only";
   if (problem.m == 0 || problem.n == 0 || problem.batch == 0 || problem.k == 0) return "takes no empty problem";
   if (problem.type == Type::sgemm && problem.k < shortest_split_k) return "k is too short to split f32 accurately";
   if (nears_int_limit(problem)) return "a size is too near 2^31";
@@ -210,8 +213,8 @@ Plan plan(const HopperKernel& kernel, const Problem& problem, const DeviceInfo& 
   arguments.streamed_steps_per_cluster = static_cast<kernels::u32>(shape.streamed_steps_per_cluster);
   arguments.streamed_steps_per_tile = kernels::Divisor::of(static_cast<kernels::u32>(shape.streamed_steps_per_tile));
   lay_out_workspace(kernel, shape, plan);
-  if (shape.feed_x == Feed::tma) plan.x_boxes = operand_boxes(oriented.x, problem.k, kernel.tile_x, kernel.cluster_y);
-  if (shape.feed_y == Feed::tma) plan.y_boxes = operand_boxes(oriented.y, problem.k, kernel.tile_y, kernel.cluster_x);
+  if (shape.feed_x == Feed::tma) plan.x_boxes = operand_boxes(oriented, oriented.x, kernel.tile_x, kernel.cluster_y);
+  if (shape.feed_y == Feed::tma) plan.y_boxes = operand_boxes(oriented, oriented.y, kernel.tile_y, kernel.cluster_x);
   if (shape.store == Store::tma) plan.d_boxes = output_boxes(kernel, oriented);
 
   if (shape.x_records() + shape.y_records() > 0) plan.launches.push_back(packing_launch(kernel, shape));

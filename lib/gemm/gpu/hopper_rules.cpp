@@ -11,9 +11,12 @@ using kernels::Feed;
 using kernels::Store;
 
 HopperRules::HopperRules(const Problem& problem, const DeviceInfo& gpu, bool swap)
-    : oriented_(problem, swap), gpu_(gpu), steps_(divide_rounding_up(problem.k, kernels::step_depth)) {}
+    : oriented_(problem, swap),
+      gpu_(gpu),
+      steps_(divide_rounding_up(problem.k, kernels::step_depth(oriented_.element_size))) {}
 
 int HopperRules::usable_columns(std::int64_t width) const {
+  if (oriented_.element_size == 8) return static_cast<int>(round_up(width, 16));
   if (width <= 8) return 8;
   // Unless Y is k-major, lines narrower than 64 bytes slow the copy engine.
   return static_cast<int>(oriented_.y.k_major || width <= 48 ? round_up(width, 16) : round_up(width, 32));
@@ -28,7 +31,7 @@ bool HopperRules::suits_splits(const HopperKernel& kernel, std::int64_t tiles) c
 
 std::span<const Feed> HopperRules::feeds_for(const OrientedOperand& operand, std::int64_t uses) const {
   static constexpr std::array feeds = {Feed::tma, Feed::threads, Feed::packed};
-  if (oriented_.element_size == 2 && operand.lines_aligned) return std::span(feeds).first(1);
+  if (oriented_.element_size != 4 && operand.lines_aligned) return std::span(feeds).first(1);
   if (uses == 1) return std::span(feeds).subspan(1, 1);
   const bool is_brief = flop_count(oriented_.problem) < 1e9 || steps_ <= 1;
   return std::span(feeds).last(uses <= 4 || is_brief ? 2 : 1);
@@ -52,13 +55,15 @@ Store HopperRules::slab_store() const {
 }
 
 bool HopperRules::suits_slabs(const HopperKernel& kernel, std::int64_t blocks) const {
+  if (oriented_.element_size == 8) return false;
   return blocks > std::int64_t{gpu_.processor_count} * kernel.blocks_per_processor ||
          kernels::columns_per_owner(kernel.tile_y, kernel.splits) > 16;
 }
 
 bool HopperRules::suits_register_stores(const HopperKernel& kernel) const {
   const bool loaders_split_f32 = oriented_.element_size == 4 && needs_loaders(kernel);
-  return loaders_split_f32 || kernel.streaming == static_cast<int>(Streaming::separate_sum) ||
+  return loaders_split_f32 || oriented_.element_size == 8 ||
+         kernel.streaming == static_cast<int>(Streaming::separate_sum) ||
          kernels::columns_per_owner(kernel.tile_y, kernel.splits) <= 32;
 }
 

@@ -8,14 +8,18 @@
 namespace gpuperf::gemm {
 namespace {
 
+constexpr int most_registers = 255;
+
 /// Each quarter of a processor has its own registers and a quarter of the warps.
 int registers_per_thread(int warps_per_processor) {
   constexpr int registers_per_quarter = 16384;
-  return std::min(registers_per_quarter / (32 * divide_rounding_up(warps_per_processor, 4)) / 8 * 8, 255);
+  return std::min(registers_per_quarter / (32 * divide_rounding_up(warps_per_processor, 4)) / 8 * 8, most_registers);
 }
 
-/// This many cost no registers beyond one, and a whole warpgroup can give its registers up.
-int driver_warps(const HopperKernel& kernel) { return kernel.blocks_per_processor == 1 ? 4 : 2; }
+/// Two cost no registers beyond one. A whole warpgroup can give its registers up, which two blocks need only for f64.
+int driver_warps(const HopperKernel& kernel, bool is_f64) {
+  return kernel.blocks_per_processor <= (is_f64 ? 2 : 1) ? 4 : 2;
+}
 
 /// One thread needs longer to start a small stage than it takes to arrive. But stages that start together also
 /// arrive together, which with large ones only delays the first.
@@ -38,25 +42,29 @@ HopperShape::HopperShape(const HopperKernel& kernel, const Orientation& in, cons
       feed_y(static_cast<kernels::Feed>(kernel.feed_y)),
       store(static_cast<kernels::Store>(kernel.store)),
       splits_f32(in.problem.type == Type::sgemm),
+      is_f64(in.problem.type == Type::dgemm),
       streams_k(kernel.streaming != 0),
       sums_separately(kernel.streaming == static_cast<int>(Streaming::separate_sum)),
       multipliers(kernel.groups * kernel.teams),
       threads(multipliers * kernels::group_threads +
-              (kernel.loaders > 0 ? kernel.loaders * kernels::group_threads : driver_warps(kernel) * 32)),
+              (kernel.loaders > 0 ? kernel.loaders * kernels::group_threads : driver_warps(kernel, is_f64) * 32)),
       register_limit(registers_per_thread(threads / 32 * kernel.blocks_per_processor)),
-      sum_registers(kernel.tile_x * kernel.tile_y / (kernel.groups * kernels::group_threads) * (splits_f32 ? 2 : 1)),
+      sum_registers(kernel.tile_x * kernel.tile_y / (kernel.groups * kernels::group_threads) *
+                    (splits_f32 || is_f64 ? 2 : 1)),
       x_bytes(kernels::OperandBytes::of(oriented.element_size, kernel.tile_x, oriented.x.k_major)),
       y_bytes(kernels::OperandBytes::of(oriented.element_size, kernel.tile_y, oriented.y.k_major)),
       cluster_blocks(kernel.splits * kernel.cluster_x * kernel.cluster_y),
       tiles_x(divide_rounding_up(oriented.x.extent, kernel.tile_x)),
       tiles_y(divide_rounding_up(oriented.y.extent, kernel.tile_y)),
-      steps(divide_rounding_up(in.problem.k, kernels::step_depth)),
+      steps(divide_rounding_up(in.problem.k, kernels::step_depth(in.element_size))),
       cluster_tiles(oriented.tile_count(kernel.tile_x * kernel.cluster_x, kernel.tile_y * kernel.cluster_y)) {
   slabs = slabs_for(kernel, store, steps);
-  drivers = std::min(drivers_for(stage_bytes()), driver_warps(kernel));
+  drivers = std::min(drivers_for(stage_bytes()), driver_warps(kernel, is_f64));
   // Storing by threads holds a slab's worth of C and addresses besides.
-  const int wanted_registers = multiplier_registers() + (store == kernels::Store::threads || splits_f32 ? 16 : 0);
-  if (wanted_registers > register_limit && kernel.loaders == 0 && kernel.blocks_per_processor == 1 && multipliers > 1) {
+  const int wanted_registers =
+      multiplier_registers() + (store == kernels::Store::threads || oriented.element_size > 2 ? 16 : 0);
+  if (wanted_registers > register_limit && kernel.loaders == 0 && driver_warps(kernel, is_f64) == 4 &&
+      register_limit < most_registers) {
     grown_registers = (register_limit * (multipliers + 1) - kernels::driver_registers) / multipliers / 8 * 8;
   }
   // Pairs of blocks always find neighbouring processors. Larger clusters may not, so the hardware schedules those.
@@ -74,7 +82,8 @@ HopperShape::HopperShape(const HopperKernel& kernel, const Orientation& in, cons
       (static_cast<int>(gpu.shared_bytes_per_block) + reserved_per_block) / kernel.blocks_per_processor -
       reserved_per_block;
   fixed_shared_bytes =
-      kernels::SharedLayout::of(kernel.tile_x, kernel.tile_y, kernel.splits, slabs * multipliers).stages;
+      kernels::SharedLayout::of(kernel.tile_x, kernel.tile_y, kernel.splits, oriented.sum_bytes(), slabs * multipliers)
+          .stages;
   stages_that_fit = std::min((shared_per_block - fixed_shared_bytes) / stage_bytes(), kernels::max_stages);
   // Loads in flight live in the L1 cache, which is what shared memory leaves over.
   const int usual = kernel.loaders > 0 ? std::max(kernel.loaders, 2) : kernels::max_stages;
@@ -111,7 +120,7 @@ std::int64_t HopperShape::y_records() const {
 }
 
 int HopperShape::share_registers(const OrientedOperand& operand, const kernels::OperandBytes& bytes) const {
-  const bool one_half_each = !splits_f32 && operand.vector == 1;
+  const bool one_half_each = oriented.element_size == 2 && operand.vector == 1;
   return bytes.stage / (4 * kernels::group_threads) * (one_half_each ? 2 : 1);
 }
 

@@ -15,6 +15,7 @@ struct HopperShape {
   kernels::Feed feed_y;
   kernels::Store store;
   bool splits_f32;
+  bool is_f64;
   bool streams_k;
   bool sums_separately;
   int multipliers;  ///< Warpgroups.
@@ -41,7 +42,7 @@ struct HopperShape {
   std::int64_t steps_of_busiest;
 
   std::int64_t runs_per_tile() const { return streams_k ? streamed_steps_per_tile / streamed_steps_per_cluster : 1; }
-  int multiplier_registers() const { return sum_registers + 32; }
+  int multiplier_registers() const { return sum_registers + (is_f64 ? 56 : 32); }
   int stage_bytes() const { return x_bytes.stage + y_bytes.stage; }
   int shared_bytes() const { return fixed_shared_bytes + stages * stage_bytes(); }
   std::int64_t x_records() const;

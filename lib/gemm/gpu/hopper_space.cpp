@@ -54,9 +54,11 @@ class HopperProposer {
   /// Small tiles are for filling the device or for narrow problems, and large ones need enough of D.
   bool is_sensible(int rows, int columns, std::int64_t tiles) const {
     const std::int64_t processors = gpu_.processor_count;
+    const int sum_words = oriented_.sum_bytes() / 4;
     const bool is_narrow_problem = std::int64_t{columns} * 2 >= oriented_.y.extent;
-    if (tiles > 2 * processors && rows * columns < 128 * 64 && !is_narrow_problem) return false;
-    if (tiles > 8 * processors && steps_ > 8 && rows * columns < 128 * 96 && !is_narrow_problem) return false;
+    if (tiles > 2 * processors && rows * columns * sum_words < 128 * 64 && !is_narrow_problem) return false;
+    if (tiles > 8 * processors && steps_ > 8 && rows * columns * sum_words < 128 * 96 && !is_narrow_problem)
+      return false;
     if (rows > 2 * kernels::group_rows && (columns < 64 || tiles * 3 < processors)) return false;
     const std::int64_t most_blocks =
         tiles * std::max({std::min<std::int64_t>(steps_ / 2, 8), steps_ / 8, std::int64_t{1}});
@@ -75,7 +77,8 @@ class HopperProposer {
     }
     kernel.splits = 1;
     const double idle_share = 1 - real(tiles) / real(round_up(tiles, processors));
-    const bool is_large_tile = kernel.tile_x * kernel.tile_y >= 128 * 96 || kernel.tile_y >= oriented_.y.extent;
+    const bool is_large_tile =
+        kernel.tile_x * kernel.tile_y * oriented_.sum_bytes() >= 128 * 96 * 4 || kernel.tile_y >= oriented_.y.extent;
     if (tiles * 3 <= processors && tiles * steps_ >= 3 * processors && steps_ >= 24 && !oriented_.swapped &&
         kernel.tile_y % 64 == 0) {
       kernel.streaming = static_cast<int>(Streaming::separate_sum);
@@ -179,6 +182,8 @@ std::vector<HopperKernel> variations(const HopperKernel& kernel, const Problem& 
       (static_cast<int>(gpu.shared_bytes_per_block) / 2 - 1024 - shape.fixed_shared_bytes) / shape.stage_bytes();
   if (half >= 3 && half < shape.stages && (shape.steps_of_busiest < 32 || shape.cluster_blocks > 2))
     vary(kernels, kernel, &HopperKernel::stages, {half});
+  // Fewer stages leave a larger L1 cache for the loads of C.
+  if (shape.is_f64 && shape.oriented.reads_c() && shape.stages > 4) vary(kernels, kernel, &HopperKernel::stages, {4});
   if (kernel.loaders > 0 && shape.stages < shape.stages_that_fit)
     vary(kernels, kernel, &HopperKernel::stages, {2 * shape.stages});
   if (shape.streams_k && !shape.sums_separately)

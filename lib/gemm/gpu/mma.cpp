@@ -99,6 +99,7 @@ std::vector<MmaKernel> propose_mma(const Problem& problem, const DeviceInfo& gpu
       {128, 256, 2, 4, 3},
       {128, 128, 2, 2, 3},
       {128, 128, 2, 4, 3},
+      {128, 64, 2, 2, 3},
       {128, 64, 2, 2, 4},
       {64, 128, 2, 2, 4},
       {64, 64, 2, 2, 4},

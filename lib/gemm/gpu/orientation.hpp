@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "gemm/problem.hpp"
@@ -30,6 +31,7 @@ struct Orientation {
   int d_vector = 1;  ///< Holds for C too, if it is read.
   bool d_lines_aligned = true;
 
+  int sum_bytes() const { return std::max(element_size, 4); }
   bool reads_c() const { return problem.beta != 0; }
   std::int64_t tile_count(int tile_x, int tile_y) const;
 };

@@ -124,7 +124,7 @@ void add_split_sums(Plan& plan, const Orientation& oriented, int splits) {
   const std::int64_t elements = output_elements(oriented.problem);
   plan.arguments.gemm.splits = divisor_of(splits);
   plan.arguments.gemm.partials_offset = plan.workspace_bytes;
-  plan.workspace_bytes += elements * splits * std::max(oriented.element_size, 4);
+  plan.workspace_bytes += elements * splits * oriented.sum_bytes();
   plan.launches.push_back(
       {SourceWriter::without_operands(oriented).finish({"split_sums.cuh", "add_split_sums", "Arguments", threads}),
        {.blocks = static_cast<unsigned>(divide_rounding_up(elements, threads)), .threads = threads}});

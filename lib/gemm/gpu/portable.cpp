@@ -8,14 +8,14 @@
 namespace gpuperf::gemm {
 namespace {
 
-constexpr LoopingCosts portable_costs{.fixed_us = 0.734,
-                                      .block_start_cycles = 36.1,
-                                      .load_latency_cycles = 1870,
-                                      .busy_factor = 1.63,
-                                      .serial_factor = 0.898,
-                                      .closing_factor = 2.75,
-                                      .l2_bytes_per_processor_cycle = 13.2,
-                                      .memory_factor = 1.25};
+constexpr LoopingCosts portable_costs{.fixed_us = 1.63,
+                                      .block_start_cycles = 29,
+                                      .load_latency_cycles = 480,
+                                      .busy_factor = 1.35,
+                                      .serial_factor = 0.743,
+                                      .closing_factor = 2.89,
+                                      .l2_bytes_per_processor_cycle = 15,
+                                      .memory_factor = 1.34};
 
 /// What follows from a portable kernel's parameters.
 struct PortableShape {
@@ -25,7 +25,7 @@ struct PortableShape {
         tile_y(kernel.thread_y * kernel.lanes_y),
         threads(kernel.lanes_x * kernel.lanes_y * kernel.lanes_k),
         row_padding(std::max(kernel.vector, 8 / oriented.element_size)),
-        sum_bytes(std::max(oriented.element_size, 4)),
+        sum_bytes(oriented.sum_bytes()),
         tiles(oriented.tile_count(tile_x, tile_y)),
         steps(divide_rounding_up(problem.k, kernel.depth)) {
     const auto staged = [&](int tile, bool k_major) {
@@ -35,7 +35,14 @@ struct PortableShape {
         (staged(tile_x, oriented.x.k_major) + staged(tile_y, oriented.y.k_major)) * oriented.element_size;
     const std::int64_t team_bytes = kernel.lanes_k > 1 ? std::int64_t{tile_x} * tile_y * kernel.lanes_k * sum_bytes : 0;
     shared_bytes = std::max(std::int64_t{buffer_bytes} * (1 + kernel.prefetch), team_bytes);
+    const auto staged_words = [&](const OrientedOperand& operand, int tile) {
+      return divide_rounding_up(tile * kernel.depth * std::max(oriented.element_size, 4 / operand.vector), 4 * threads);
+    };
+    registers = (kernel.thread_x * kernel.thread_y + 2 * (kernel.thread_x + kernel.thread_y)) * sum_bytes / 4 +
+                staged_words(oriented.x, tile_x) + staged_words(oriented.y, tile_y) + address_registers;
   }
+
+  static constexpr int address_registers = 18;
 
   Orientation oriented;
   int tile_x;
@@ -46,6 +53,7 @@ struct PortableShape {
   std::int64_t tiles;
   std::int64_t steps;
   std::int64_t shared_bytes = 0;
+  int registers = 0;  ///< About the fewest that a thread can do with.
 };
 
 }  // namespace
@@ -63,7 +71,7 @@ Obstacle obstacle(const PortableKernel& kernel, const Problem& problem, const De
   return obstacle_to_splitting(shape.oriented, kernel.splits, shape.tiles);
 }
 
-Plan plan(const PortableKernel& kernel, const Problem& problem, const DeviceInfo& /*gpu*/) {
+Plan plan(const PortableKernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
   const PortableShape shape(kernel, problem);
   Plan plan = start_plan(shape.oriented, shape.tile_x, shape.tile_y, kernel.band);
   const auto starts =
@@ -74,11 +82,11 @@ Plan plan(const PortableKernel& kernel, const Problem& problem, const DeviceInfo
   source.constant("lanes_x", kernel.lanes_x).constant("lanes_y", kernel.lanes_y).constant("lanes_k", kernel.lanes_k);
   source.constant("depth", kernel.depth).constant("vector", kernel.vector).constant("row_padding", shape.row_padding);
   source.flag("prefetch", kernel.prefetch != 0).flag("splits_k", kernel.splits > 1);
-  // Left alone, the compiler spends so many registers on the largest f32 tile that only one block fits.
-  const bool two_blocks_fit = shape.threads <= 256 && kernel.thread_x * kernel.thread_y * shape.sum_bytes <= 256 &&
-                              (shape.tile_x + shape.tile_y) * kernel.depth <= 8 * shape.threads;
+  // Left alone, NVIDIA's compiler spends so many registers on large tiles that a block fewer fits.
+  const double most_demanded = gpu.id.backend == Backend::cuda ? 3 : 1;
+  const double blocks_that_fit = std::min(resident_blocks(shape.threads, shape.registers, 0, gpu), most_demanded);
   plan.launches.push_back(
-      {source.finish({"portable.cuh", "portable_gemm", "Arguments", shape.threads, two_blocks_fit ? 2 : 1}),
+      {source.finish({"portable.cuh", "portable_gemm", "Arguments", shape.threads, static_cast<int>(blocks_that_fit)}),
        {.blocks = static_cast<unsigned>(shape.tiles * kernel.splits),
         .threads = static_cast<unsigned>(shape.threads),
         .shared_bytes = static_cast<unsigned>(shape.shared_bytes)}});
@@ -91,8 +99,10 @@ double estimate_us(const PortableKernel& kernel, const Problem& problem, const D
   const Orientation& oriented = shape.oriented;
   const double sums = kernel.thread_x * kernel.thread_y;
   const double values = kernel.thread_x + kernel.thread_y;
+  // Transposing stores meet more bank conflicts the deeper the step.
+  const double transposing = std::max(2.0, kernel.depth / 4.0);
   const auto staging = [&](const OrientedOperand& operand, int tile) {
-    return tile * kernel.depth * (8.0 / operand.vector + (operand.k_major ? 2 : 0)) / shape.threads;
+    return tile * kernel.depth * (8.0 / operand.vector + (operand.k_major ? transposing : 0)) / shape.threads;
   };
   const double widening = oriented.element_size == 2 ? values : 0;
   const double arithmetic = sums * shape.sum_bytes / 4 + widening + values / kernel.vector;
@@ -102,8 +112,7 @@ double estimate_us(const PortableKernel& kernel, const Problem& problem, const D
   const double trips = real(divide_rounding_up(shape.steps, kernel.splits));
   return estimate_us(
       {.blocks = shape.tiles * kernel.splits,
-       .resident_blocks =
-           resident_blocks(shape.threads, 48 + sums * shape.sum_bytes / 3.2, real(shape.shared_bytes), gpu),
+       .resident_blocks = resident_blocks(shape.threads, shape.registers + 4, real(shape.shared_bytes), gpu),
        .trips = trips,
        .busy_cycles_per_trip = instructions * issue_share,
        .waits_per_trip = 1,
@@ -117,27 +126,18 @@ double estimate_us(const PortableKernel& kernel, const Problem& problem, const D
 std::vector<PortableKernel> propose_portable(const Problem& problem, const DeviceInfo& gpu) {
   // thread_x, thread_y, lanes_x, lanes_y, lanes_k, depth, vector
   constexpr auto tilings = std::to_array<PortableKernel>({
-      {8, 8, 16, 16, 1, 8, 4},
-      {8, 8, 16, 16, 1, 16, 4},
-      {8, 8, 16, 8, 1, 8, 4},
-      {8, 8, 8, 8, 1, 8, 4},
-      {8, 4, 16, 16, 1, 16, 4},
-      {4, 8, 16, 8, 1, 16, 4},
-      {4, 4, 16, 16, 1, 32, 4},
-      {4, 4, 16, 8, 1, 16, 4},
-      {4, 8, 16, 4, 1, 8, 4},
-      {4, 4, 16, 6, 1, 24, 4},
-      {4, 4, 16, 4, 1, 16, 4},
-      {4, 4, 8, 8, 4, 64, 4},
-      {4, 4, 8, 4, 8, 128, 4},
-      {4, 4, 4, 4, 16, 128, 4},
-      {2, 2, 16, 16, 1, 32, 2},
-      {2, 2, 8, 8, 4, 64, 2},
+      {8, 8, 16, 16, 1, 8, 4},  {8, 16, 16, 8, 1, 8, 4}, {16, 8, 8, 16, 1, 8, 4},  {8, 16, 16, 8, 1, 16, 4},
+      {8, 12, 16, 8, 1, 8, 4},  {12, 8, 8, 16, 1, 8, 4}, {8, 8, 16, 8, 1, 16, 4},  {8, 8, 8, 16, 1, 16, 4},
+      {8, 8, 16, 8, 1, 8, 4},   {8, 8, 8, 8, 1, 8, 4},   {8, 4, 16, 16, 1, 16, 4}, {4, 8, 16, 8, 1, 16, 4},
+      {4, 4, 16, 16, 1, 32, 4}, {4, 4, 16, 8, 1, 16, 4}, {4, 8, 16, 4, 1, 8, 4},   {4, 4, 16, 6, 1, 24, 4},
+      {4, 4, 16, 4, 1, 16, 4},  {4, 4, 8, 8, 4, 64, 4},  {4, 4, 8, 4, 8, 128, 4},  {4, 4, 4, 4, 16, 128, 4},
+      {2, 2, 16, 16, 1, 32, 2}, {2, 2, 8, 8, 4, 64, 2},
   });
   std::vector<PortableKernel> kernels;
   for (PortableKernel kernel : tilings) {
     if (problem.type == Type::dgemm) kernel.vector = 2;
     const PortableShape shape(kernel, problem);
+    if (shape.registers > 255) continue;
     for (const int splits : useful_splits(shape.tiles, shape.steps, gpu))
       vary(kernels, kernel, &PortableKernel::splits, {splits});
   }
