@@ -1,6 +1,6 @@
 // The figures of docs/performance.md: our GEMM kernels beside the vendor's. Run it from the project's root.
 //
-//   bench_gemm [SECTION...]    shapes, fresh, search, variants, range or llm; all of them by default
+//   bench_gemm [SECTION...]    shapes, fresh, search, variants, ieee, range or llm; all of them by default
 
 #include <fmt/format.h>
 #include <range/v3/range/conversion.hpp>
@@ -77,15 +77,15 @@ void search_section() {
                tune("exhaustive", problems, {.space = Space::all}));
 }
 
+Problems f32_sample() { return every(2, of_type(Type::sgemm, baseline_shapes())); }
+
 void variants_section() {
   const auto as_update = [](Problem& problem) {
     problem.beta = 1;
     problem.in_place = true;
   };
-  const Problems f32 = every(2, of_type(Type::sgemm, baseline_shapes()));
   const Problems f16 = every(8, of_type(Type::hpa_hgemm, baseline_shapes()));
-  report_classes(tune("ieee", f32, {.math = Math::ieee}));
-  const Problems f64 = changed(f32, [](Problem& problem) { problem.type = Type::dgemm; });
+  const Problems f64 = changed(f32_sample(), [](Problem& problem) { problem.type = Type::dgemm; });
   report_classes(tune("f64", f64));
   report_classes(tune("f64-beta", changed(every(2, f64), as_update)));
   report_classes(tune("bf16", changed(f16, [](Problem& problem) { problem.type = Type::hpa_bf16gemm; })));
@@ -94,9 +94,13 @@ void variants_section() {
 
 void run_sections(const std::vector<std::string>& wanted) {
   const std::vector<std::pair<std::string_view, void (*)()>> sections = {
-      {"shapes", shapes_section},   {"fresh", [] { report_classes(tune("fresh", fresh_shapes())); }},
-      {"search", search_section},   {"variants", variants_section},
-      {"range", report_wide_range}, {"llm", [] { report_classes(tune("llm", preset_problems("llm"))); }},
+      {"shapes", shapes_section},
+      {"fresh", [] { report_classes(tune("fresh", fresh_shapes())); }},
+      {"search", search_section},
+      {"variants", variants_section},
+      {"ieee", [] { report_classes(tune("ieee", f32_sample(), {.math = Math::ieee})); }},
+      {"range", report_wide_range},
+      {"llm", [] { report_classes(tune("llm", preset_problems("llm"))); }},
   };
   if (find_device(std::nullopt).id.backend == Backend::cpu) return fmt::print("SKIPPED: needs a GPU\n");
   for (const auto& [name, run] : sections) {

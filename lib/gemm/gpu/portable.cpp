@@ -140,6 +140,10 @@ std::vector<PortableKernel> propose_portable(const Problem& problem, const Devic
     if (shape.registers > 255) continue;
     for (const int splits : useful_splits(shape.tiles, shape.steps, gpu))
       vary(kernels, kernel, &PortableKernel::splits, {splits});
+    // Over a long k, adding up splits costs less than a last wave that is part empty.
+    if (kernel.thread_x * kernel.thread_y >= 64 && shape.tiles <= 4 * std::int64_t{gpu.processor_count} &&
+        problem.k >= 1024)
+      vary(kernels, kernel, &PortableKernel::splits, {2, 3, 5, 6});
   }
   return kernels;
 }
