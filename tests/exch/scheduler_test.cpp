@@ -105,6 +105,8 @@ TEST_CASE("long lanes get the same valid schedule however many tiles stand idle"
     // Without multicasts other orders are tried, and may be given up early.
     if (seed % 2 == 0)
       std::erase_if(phase.transfers, [](const Transfer& made) { return made.destinations.size() > 1; });
+    // Only where every transfer has some length can a gap be too short to fill.
+    for (Transfer& made : phase.transfers) made.words = std::max(made.words, seed % 3 == 0 ? 1U : 12U);
     const Schedule schedule = schedule_phase(phase, {.tile_count = few_tiles});
     CHECK(verdict(phase, schedule.program, few_tiles) == "valid");
     CHECK(schedule.program.send_starts == schedule_phase(phase).program.send_starts);
