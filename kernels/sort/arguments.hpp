@@ -18,10 +18,18 @@ constexpr int sample_blocks = 32;
 constexpr int sample_keys = sample_blocks * survey_threads;
 constexpr int trial_keys = sample_keys / 4;  ///< The part of the sample that a fitted code is tried on.
 constexpr int most_trial_bits = 16;
-constexpr int fit_shared_bytes = 75 << 10;
+constexpr int fit_shared_bytes = 78 << 10;
 constexpr int search_threads = digit_values;
 
 enum class KeyKind : u8 { unsigned_integer, signed_integer, floating };
+
+/// A code has a table of intervals for each place, and for f64 more: see codes.cuh. Keys narrower than 4 bytes take so
+/// few passes that buckets cannot save one.
+constexpr int most_code_tables = most_places + 3;
+GPUPERF_DEVICE constexpr int code_tables(int key_bytes, KeyKind kind) {
+  if (key_bytes < 4) return 0;
+  return key_bytes == 8 && kind == KeyKind::floating ? most_code_tables : key_bytes;
+}
 
 struct Pairs {
   void* keys;
@@ -65,9 +73,9 @@ struct Arguments {
 
   State* state;
   void* tile_sums;     ///< For each tile and digit, a tagged count: see pass.cuh.
-  u16* sample_counts;  ///< For each sampling block, place and digit.
+  u16* sample_counts;  ///< For each sampling block, table and digit.
   void* trial_sample;
-  u32* intervals;  ///< For each place and digit: see codes.cuh.
+  u32* intervals;  ///< For each table and digit: see codes.cuh.
   Bucket* buckets;
   u64 tile_count;
   u32 tile_items;
@@ -110,25 +118,22 @@ struct TileShape {
 };
 
 /// Staged data keeps its offset within 16 bytes, so each area has room to spare.
-GPUPERF_DEVICE constexpr SharedLayout shared_layout(TileShape shape, int key_bytes, int value_bytes, int coded_places) {
+GPUPERF_DEVICE constexpr SharedLayout shared_layout(TileShape shape, int key_bytes, int value_bytes, int tables) {
   constexpr int slack = 128;
   const int capacity = shape.threads * shape.items;
   SharedLayout layout{};
   layout.counters = sizeof(Bookkeeping);
   layout.intervals = layout.counters + shape.threads / lanes * digit_values * 2;
-  layout.words = layout.intervals + coded_places * digit_values * 4;
+  layout.words = layout.intervals + tables * digit_values * 4;
   layout.keys = layout.words + capacity * 4;
   layout.values = layout.keys + capacity * key_bytes + slack;
   layout.end = layout.values + capacity * value_bytes + slack;
   return layout;
 }
 
-/// Narrower keys take so few passes that buckets cannot save one.
-GPUPERF_DEVICE constexpr int coded_places(int key_bytes) { return key_bytes >= 4 ? key_bytes : 0; }
-
 /// A bucket's values take the place of its keys once those are written.
-GPUPERF_DEVICE constexpr SharedLayout bucket_layout(TileShape shape, int key_bytes, int value_bytes) {
-  return shared_layout(shape, larger(key_bytes, value_bytes), 0, coded_places(key_bytes));
+GPUPERF_DEVICE constexpr SharedLayout bucket_layout(TileShape shape, int key_bytes, int value_bytes, int tables) {
+  return shared_layout(shape, larger(key_bytes, value_bytes), 0, tables);
 }
 
 }  // namespace gpuperf::kernels::radix

@@ -10,7 +10,7 @@ namespace gpuperf::kernels::radix {
 /// One block's pass over a bucket of any size.
 template <class Format, int Threads, int Items>
 GPUPERF_DEVICE void pass_over_bucket(Pairs from, Pairs to, Bucket bucket, int place) {
-  using BucketTile = Tile<Format, Threads, Items, Format::key_bytes>;
+  using BucketTile = Tile<Format, Threads, Items, Format::tables>;
   using Offset = typename Format::Offset;
   const auto* keys = global_array<typename Format::Key>(from.keys) + bucket.first;
   auto* const counts = reinterpret_cast<Offset*>(bookkeeping().destinations);

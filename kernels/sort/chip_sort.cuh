@@ -15,7 +15,7 @@ class ChipSort {
   static constexpr int capacity = Threads * Items;
 
   GPUPERF_DEVICE static constexpr SharedLayout layout() {
-    return bucket_layout({Threads, Items}, Format::key_bytes, Format::value_bytes);
+    return bucket_layout({Threads, Items}, Format::key_bytes, Format::value_bytes, Format::tables);
   }
 
   /// Loads the keys.

@@ -15,6 +15,22 @@ GPUPERF_DEVICE u32 pack_interval(u32 start, u32 width) { return start << 16 | wi
 
 GPUPERF_DEVICE u32 bucket_of(u32 code, int bits) { return static_cast<u32>(u64{code} << bits >> 32); }
 
+/// An f64's exponent runs on into its second byte, whose frequencies so depend on the first. That place has a table for
+/// each sign and each parity of the first byte, which tells apart any 32 binades in a row.
+constexpr int dependent_place = most_places - 2;
+
+/// Where a key's digit is in the tables.
+template <class Format>
+GPUPERF_DEVICE u32 entry_of(typename Format::Key ordered, int place) {
+  const auto half = static_cast<u32>(u64{ordered} >> place / 4 * 32);
+  u32 table = place;
+  if (Format::tables == most_code_tables && place == dependent_place) {
+    const u32 context = (half >> 30 & 2) | (half >> 24 & 1);
+    if (context > 0) table = most_places - 1 + context;
+  }
+  return table * digit_values + pick_bytes(half, 0, 0x4440 + place % 4);
+}
+
 template <class Format>
 class Coder {
  public:
@@ -28,7 +44,7 @@ class Coder {
   GPUPERF_DEVICE static Coder load(const Arguments& arguments, int offset_bytes) {
     const Coder coder(Format::has_codes ? arguments.state->route : Route::bytes, shared_at<u32>(offset_bytes));
     if (coder.is_fitted()) {
-      for (int i = thread_index(); i < Format::key_bytes * digit_values; i += Threads) {
+      for (int i = thread_index(); i < Format::tables * digit_values; i += Threads) {
         shared_at<u32>(offset_bytes)[i] = arguments.intervals[i];
       }
     }
@@ -75,10 +91,7 @@ class Coder {
   }
 
  private:
-  GPUPERF_DEVICE u32 interval_of(Key ordered, int place) const {
-    const auto half = static_cast<u32>(u64{ordered} >> place / 4 * 32);
-    return intervals_[place * digit_values + pick_bytes(half, 0, 0x4440 + place % 4)];
-  }
+  GPUPERF_DEVICE u32 interval_of(Key ordered, int place) const { return intervals_[entry_of<Format>(ordered, place)]; }
 
   Route route_;
   const u32* intervals_;

@@ -50,7 +50,8 @@ struct Format {
   static constexpr int key_bytes = KeyBytes;
   static constexpr int key_bits = 8 * KeyBytes;
   static constexpr int value_bytes = ValueBytes;
-  static constexpr bool has_codes = coded_places(KeyBytes) > 0;
+  static constexpr int tables = code_tables(KeyBytes, Kind);
+  static constexpr bool has_codes = tables > 0;
 
   /// For integers it is its own inverse.
   GPUPERF_DEVICE static constexpr Key ordered(Key key) { return ordered_bits(key, Kind, Descending); }

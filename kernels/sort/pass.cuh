@@ -84,7 +84,7 @@ GPUPERF_DEVICE PassRole pass_role(const Arguments& arguments, const Coder<Format
 
 template <class Format, int Threads, int Items>
 GPUPERF_DEVICE void run_pass(const Arguments& arguments) {
-  using PassTile = Tile<Format, Threads, Items, coded_places(Format::key_bytes)>;
+  using PassTile = Tile<Format, Threads, Items, Format::tables>;
   using Offset = typename Format::Offset;
   using Key = typename Format::Key;
   wait_for_previous_kernel();

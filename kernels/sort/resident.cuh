@@ -28,7 +28,7 @@ class ResidentSort {
 
  private:
   using Key = typename Format::Key;
-  using BlockTile = Tile<Format, Threads, Items, (BucketItems > 0 ? Format::key_bytes : 0)>;
+  using BlockTile = Tile<Format, Threads, Items, (BucketItems > 0 ? Format::tables : 0)>;
   static constexpr int sampled_keys = 2048;
 
   /// For the owner of a digit: where the digit's items go, from all blocks and from this one.
@@ -144,15 +144,15 @@ class ResidentSort {
       const u64 position = sample_position(draw / neighbours, draws, arguments_.count) + draw % neighbours;
       keys[i] = Format::ordered(global_array<Key>(arguments_.input.keys)[smaller(position, arguments_.count - 1)]);
     }
-    clear_words<Threads, Format::key_bytes * digit_values>(intervals);
+    clear_words<Threads, Format::tables * digit_values>(intervals);
     if (thread_index() < digit_values / 32) bookkeeping().lone_buckets[thread_index()] = 0;
     sync_block();
     GPUPERF_UNROLL
     for (int i = 0; i * Threads < sampled_keys; ++i) {
-      if (i * Threads + thread_index() < sampled_keys) count_sampled_key(intervals, keys[i]);
+      if (i * Threads + thread_index() < sampled_keys) count_sampled_key<Format>(intervals, keys[i]);
     }
     one_key = keys[0];
-    return fit_code<Format, sampled_keys>(intervals);
+    return fit_code<Format, Threads, sampled_keys>(intervals);
   }
 
   /// False, with nothing written, if the keys do not suit.

@@ -18,14 +18,14 @@ GPUPERF_DEVICE void run_sample(const Arguments& arguments) {
   }
   if (!Format::has_codes || arguments.flat_bits == 0) return;
 
-  constexpr int entries = Format::key_bytes * digit_values;
+  constexpr int entries = Format::tables * digit_values;
   u32* const counts = shared_at<u32>(0);
   const u64 draw = block_index() * survey_threads + thread_index();
   const Key ordered =
       Format::ordered(global_array<Key>(arguments.input.keys)[sample_position(draw, sample_keys, arguments.count)]);
   clear_words<survey_threads, entries>(counts);
   sync_block();
-  count_sampled_key(counts, ordered);
+  count_sampled_key<Format>(counts, ordered);
   constexpr int spacing = sample_keys / trial_keys;
   if (draw % spacing == 0) global_array<Key>(arguments.trial_sample)[draw / spacing] = ordered;
   sync_block();
@@ -36,8 +36,8 @@ GPUPERF_DEVICE void run_sample(const Arguments& arguments) {
 
 struct FitFindings {
   Bookkeeping bookkeeping;
-  u32 intervals[most_places * digit_values];     ///< The sample's counts, at first.
-  u32 bucket_loads[(1 << most_trial_bits) / 4];  ///< A byte each.
+  u32 intervals[most_code_tables * digit_values];  ///< The sample's counts, at first.
+  u32 bucket_loads[(1 << most_trial_bits) / 4];    ///< A byte each.
   u32 colliding_pairs;
   u32 lone_keys;
 };
@@ -79,21 +79,21 @@ GPUPERF_DEVICE bool spreads_evenly(const Arguments& arguments, const Coder<Forma
 /// One block chooses the route.
 template <class Format>
 GPUPERF_DEVICE void run_fit(const Arguments& arguments) {
-  constexpr int entries = Format::key_bytes * digit_values;
+  constexpr int entries = Format::tables * digit_values;
   FitFindings& findings = *shared_at<FitFindings>(0);
   clear_words<survey_threads, sizeof(FitFindings) / sizeof(u32)>(shared_at<u32>(0));
   wait_for_previous_kernel();
   let_next_kernel_start();
   sync_block();
-  if (thread_index() < entries / 2) {
+  for (int pair = thread_index(); pair < entries / 2; pair += survey_threads) {
     u32 two_counts = 0;
     GPUPERF_UNROLL
     for (int block = 0; block < sample_blocks; ++block) {
-      two_counts += global_array<u32>(arguments.sample_counts)[block * entries / 2 + thread_index()];
+      two_counts += global_array<u32>(arguments.sample_counts)[block * entries / 2 + pair];
     }
-    reinterpret_cast<Vector<u32, 2>*>(findings.intervals)[thread_index()] = {{two_counts & 0xFFFF, two_counts >> 16}};
+    reinterpret_cast<Vector<u32, 2>*>(findings.intervals)[pair] = {{two_counts & 0xFFFF, two_counts >> 16}};
   }
-  const Coder<Format> coder = fit_code<Format, sample_keys>(findings.intervals);
+  const Coder<Format> coder = fit_code<Format, survey_threads, sample_keys>(findings.intervals);
   for (int i = thread_index(); i < entries; i += survey_threads) arguments.intervals[i] = findings.intervals[i];
   if (!buckets_save_passes(BucketDigits(coder.bucket_bits(arguments)).passes)) return;
   if (!spreads_evenly(arguments, coder, findings)) return;

@@ -9,7 +9,7 @@
 
 namespace gpuperf::kernels::radix {
 
-template <class Format, int Threads, int Items, int CodedPlaces>
+template <class Format, int Threads, int Items, int CodeTables>
 class Tile {
  public:
   using Key = typename Format::Key;
@@ -18,7 +18,7 @@ class Tile {
   static constexpr int capacity = Threads * Items;
 
   GPUPERF_DEVICE static constexpr SharedLayout layout() {
-    return shared_layout({Threads, Items}, Format::key_bytes, Format::value_bytes, CodedPlaces);
+    return shared_layout({Threads, Items}, Format::key_bytes, Format::value_bytes, CodeTables);
   }
 
   /// `rows` times the threads must cover `count`.

@@ -34,6 +34,7 @@ inline constexpr auto key_traits = std::to_array<KeyTraits>({
 
 inline const KeyTraits& traits_of(KeyType key) { return key_traits.at(static_cast<std::size_t>(key)); }
 inline int key_bytes(Format format) { return traits_of(format.key).bytes; }
+inline int code_tables(Format format) { return radix::code_tables(key_bytes(format), traits_of(format.key).kind); }
 inline int pair_bytes(Format format) { return key_bytes(format) + format.value_bytes; }
 
 /// The most items in a sort. No memory holds so many, and sizes in bytes cannot overflow below it.

@@ -124,6 +124,14 @@ TEST_CASE("skewed keys go into buckets by a fitted code, and frequent ones need 
   CHECK(sorted.buckets_sorted < 400);
 }
 
+TEST_CASE("normally distributed f64 go into buckets, though the exponent spans two bytes") {
+  const Emulated sorted = emulate_sort<KeyType::f64, 0>(bucketed_count, normal_keys, LaneOrder::lowest_first, 9);
+  CHECK(sorted.is_right);
+  CHECK(sorted.route == Route::fitted_codes);
+  CHECK(emulate_sort<KeyType::f64, 0>(5200, normal_keys).is_right);
+  CHECK(emulate_sort<KeyType::f64, 0>(5200, special_keys).is_right);
+}
+
 TEST_CASE("keys whose bytes depend on each other are not put into buckets") {
   const Emulated sorted = emulate_sort<KeyType::f32, 0, Order::descending, 8>(bucketed_count, few_keys);
   CHECK(sorted.is_right);

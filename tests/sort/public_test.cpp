@@ -126,6 +126,7 @@ TEST_CASE("the GPU sort passes over unaligned arrays that do not fit on chip", "
   const sort::GpuSort gpu_sort(format);
   CHECK(sorts_on_gpu(gpu, gpu_sort, format, count, sparse_keys));
   CHECK(sorts_on_gpu(gpu, gpu_sort, format, count, awkward_keys));
+  CHECK(sorts_on_gpu(gpu, gpu_sort, format, count, normal_keys));
 }
 
 }  // namespace gpuperf::test

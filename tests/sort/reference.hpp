@@ -2,6 +2,7 @@
 
 // Inputs for the sorts' tests, and a plain reference to hold their outputs against.
 
+#include <bit>
 #include <functional>
 #include <random>
 #include <span>
@@ -27,6 +28,11 @@ inline KeySource masked_keys(std::uint64_t mask) {
 
 inline std::uint64_t few_keys(std::size_t /*index*/, std::mt19937_64& random) {
   return kernels::scramble(random() % 40);
+}
+
+/// As f64.
+inline std::uint64_t normal_keys(std::size_t /*index*/, std::mt19937_64& random) {
+  return std::bit_cast<std::uint64_t>(std::normal_distribution()(random));
 }
 
 /// Evenly spread, but for a crowd in one bucket, a long run that differs only far down, and many short ones.

@@ -87,7 +87,7 @@ class Planner {
     arguments.reports = carver.take<radix::TileReport>(device_.processor_count);
     arguments.varying_places = carver.take<kernels::u32>(device_.processor_count);
     if (wants_buckets) {
-      const std::size_t entries = std::size_t{radix::digit_values} * key_bytes(format_);
+      const std::size_t entries = std::size_t{radix::digit_values} * code_tables(format_);
       arguments.sample_counts = carver.take<kernels::u16>(radix::sample_blocks * entries);
       arguments.trial_sample = carver.take(std::size_t{radix::trial_keys} * key_bytes(format_));
       arguments.intervals = carver.take<kernels::u32>(entries);
@@ -190,7 +190,7 @@ class Planner {
     plan_.arguments.tile_items = static_cast<unsigned>(tile_items);
     plan_.arguments.tile_count = divide_rounding_up(count_, tile_items);
     const bool has_buckets = plan_.arguments.flat_bits > 0;
-    const int intervals_bytes = radix::coded_places(key_bytes(format_)) * radix::digit_values * 4;
+    const int intervals_bytes = code_tables(format_) * radix::digit_values * 4;
     const int counters = device_.shared_bytes_per_block >= 72 << 10 && key_bytes(format_) > 1 ? 16384 : 8192;
     add({Stage::sample, offset_bytes_, radix::survey_threads}, has_buckets ? radix::sample_blocks : 1, intervals_bytes);
     if (has_buckets) add({Stage::fit, offset_bytes_, radix::survey_threads}, 1, radix::fit_shared_bytes);

@@ -25,11 +25,11 @@ int most_shared_bytes(const DeviceInfo& device) {
 int most_unspilled_items(const DeviceInfo& device) { return device.id.backend == Backend::hip ? 8 : most_thread_items; }
 
 int pass_shared_bytes(radix::TileShape shape, Format format) {
-  return radix::shared_layout(shape, key_bytes(format), format.value_bytes, radix::coded_places(key_bytes(format))).end;
+  return radix::shared_layout(shape, key_bytes(format), format.value_bytes, code_tables(format)).end;
 }
 
 int bucket_shared_bytes(radix::TileShape shape, Format format) {
-  return radix::bucket_layout(shape, key_bytes(format), format.value_bytes).end;
+  return radix::bucket_layout(shape, key_bytes(format), format.value_bytes, code_tables(format)).end;
 }
 
 int blocks_per_processor(radix::TileShape shape, int shared_bytes, const DeviceInfo& device) {
