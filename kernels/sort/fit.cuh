@@ -23,9 +23,6 @@ GPUPERF_DEVICE void count_sampled_key(u32* counts, typename Format::Key ordered)
 template <class Format, u32 SampleKeys>
 GPUPERF_DEVICE void fit_table(u32* intervals, int table) {
   constexpr int digits_per_lane = digit_values / lanes;
-  // No digit goes without, since the sample may have missed it.
-  constexpr u32 least_width = larger(1U, 8192 / SampleKeys);
-
   const int first_digit = lane_index() * digits_per_lane;
   auto& entries = *reinterpret_cast<Vector<u32, digits_per_lane>*>(&intervals[table * digit_values + first_digit]);
   const auto counts = entries;
@@ -48,6 +45,8 @@ GPUPERF_DEVICE void fit_table(u32* intervals, int table) {
   }
   const bool is_even = ballot(warp_running_sum(squares) > most_even_squares) == 0;
   const bool varies = ballot(most == total) == 0;
+  // A digit that the sample missed counts as an eighth of a key.
+  const u32 least_width = larger(1U, 8192 / larger(total, 64U));
   const auto start_of = [&](u32 digit) {
     return is_even ? digit << digit_bits
                    : digit * least_width + below * ((1 << 16) - digit_values * least_width) / total;
