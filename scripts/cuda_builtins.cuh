@@ -20,6 +20,7 @@ __device__ T atomicOr(T* address, T value);
 __device__ int __syncthreads_or(int predicate);
 __device__ unsigned __ballot_sync(unsigned mask, int predicate);
 __device__ int __popc(unsigned value);
+__device__ int __popcll(unsigned long long value);
 __device__ unsigned __umulhi(unsigned a, unsigned b);
 __device__ unsigned __byte_perm(unsigned low, unsigned high, unsigned selector);
 __device__ unsigned __reduce_max_sync(unsigned mask, unsigned value);

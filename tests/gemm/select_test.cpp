@@ -233,9 +233,9 @@ TEST_CASE("a library keeps the runners-up, but for failures and the variations t
                                                                    {"portable_band1", 5},
                                                                    {"portable_depth8", 3, "wrong"},
                                                                    {"portable_ty8", 6}}});
-  std::vector<std::string> kept;
-  for (const auto& [kernel, ratio] : entry.runners_up) kept.push_back(fmt::format("{} {}", name_of(kernel), ratio));
-  CHECK(kept == std::vector<std::string>{"portable_ty8 1.5", "portable_tx8_band4 2"});
+  std::string kept;
+  for (const auto& [kernel, ratio] : entry.runners_up) kept += fmt::format("{} {}\n", name_of(kernel), ratio);
+  CHECK(kept == "portable_ty8 1.5\nportable_tx8_band4 2\n");
 }
 
 TEST_CASE("a library survives being written, and no damage to it goes unnoticed") {
