@@ -113,6 +113,15 @@ TEST_CASE("GPU kernels take zero sizes", "[gpu][sanitize]") {
               *gpu, {DataKind::whole_numbers});
 }
 
+TEST_CASE("a stage is not refilled while a warp's reads of it wait behind another's stores", "[gpu]") {
+  const auto gpu = gpu_or_skip();
+  if (!gpu) return;
+  const KernelCase update{gemm::parse_problem("dgemm,NT,4096,4096,1,512,beta=1"),
+                          gemm::parse_kernel("hopper_x128_y128_groups2_store2").value()};
+  if (gemm::obstacle(update.kernel, update.problem, *gpu)) return report_skipped("needs a Hopper GPU");
+  check_cases({&update, 1}, *gpu, {DataKind::whole_numbers});
+}
+
 TEST_CASE("GPU kernels reach elements past 2^32", "[gpu]") {
   const auto gpu = gpu_or_skip();
   if (!gpu) return;
