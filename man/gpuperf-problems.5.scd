@@ -77,6 +77,9 @@ tabs. Titles above the header, empty rows and rows that start with *#* are
 passed over. Other columns are ignored and named, so the CSV that *gemm-tune* or
 *gemm-select* prints is valid input. An empty cell takes the default.
 
+A log of misses has one more column, *misses_version*, which is 1. A newer
+version is refused.
+
 Numbers may have a decimal comma or grouped thousands. One that can be read in
 two ways, such as 1,000, is read as the file's other numbers are, else with a
 decimal point if commas part the cells, and is otherwise refused.

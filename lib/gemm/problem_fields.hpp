@@ -37,6 +37,10 @@ inline constexpr std::array<std::string_view, 19> field_names = {
     "type", "trans",    "m",        "n",        "batch",    "k",     "batching", "lda",       "ldb",     "ldc",
     "ldd",  "stride_a", "stride_b", "stride_c", "stride_d", "alpha", "beta",     "alignment", "in_place"};
 
+/// A log of misses gives its version in a column, since nothing may stand above a CSV file's header.
+inline constexpr std::string_view misses_version_column = "misses_version";
+inline constexpr int misses_version = 1;
+
 /// In the order of Batching.
 inline constexpr std::array<std::string_view, 2> batching_names = {"strided", "pointers"};
 

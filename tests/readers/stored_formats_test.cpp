@@ -52,7 +52,7 @@ TEST_CASE("a stored journal opens whole") {
 }
 
 TEST_CASE("a stored log of misses opens whole") {
-  CHECK(reader_named("problems").read(stored_sample("misses.csv")) == "sgemm,NN,33,32,1,512 x1\n");
+  CHECK(reader_named("problems").read(stored_sample("misses-1.csv")) == "sgemm,NN,33,32,1,512 x1\n");
 }
 
 TEST_CASE("a stored export's manifest opens, and finds its images") {
@@ -72,6 +72,7 @@ TEST_CASE("every stored format refuses a newer version by name") {
            {"exchange-rows-1.json", "rows", "\"version\": 1", "\"version\": 99", "gpuperf-exchange-rows version 99"},
            {"../gemm-select/version-1.gemmlib", "library", "\"version\": 1", "\"version\": 99", "gemmlib version 99"},
            {"sort-tuning-1.toml", "tuning", "version = 1", "version = 99", "gpuperf-sort-tuning version 99"},
+           {"misses-1.csv", "problems", "false,1", "false,99", "log of misses of version 99"},
            {"journal-1.journal", "journal", "journal 1", "journal 99", "journal of version 99"}}));
   const std::string newer = with_replaced(read_bytes(stored_sample(sample)), now, later);
   const std::string file = folder.write("newer", newer);

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/csv.hpp"
+#include "base/files.hpp"
 #include "base/text.hpp"
 #include "gemm/input/readers.hpp"
 #include "gemm/problem_fields.hpp"
@@ -21,6 +22,10 @@ std::string plain_cell(const CsvTable& table, const CsvRow& row, std::size_t col
   return holds_real_number(field) ? fmt::to_string(table.number(row, column)) : cell;
 }
 
+std::int64_t integer_or_one(const CsvTable& table, const CsvRow& row, std::optional<std::size_t> column) {
+  return column && !row.cells[*column].empty() ? table.integer(row, *column) : 1;
+}
+
 /// Any other unknown text in that column is damage, and an error.
 bool names_another_type(std::string_view cell) {
   return !cell.empty() && !find_ignoring_case(type_names, cell) &&
@@ -36,21 +41,23 @@ void read_problem_csv(std::string_view text, const std::string& file, WorkloadBu
   std::array<std::optional<std::size_t>, field_names.size()> columns;
   std::ranges::transform(field_names, columns.begin(), [&](std::string_view name) { return table.find_column(name); });
   const auto calls_column = table.find_column("calls");
+  const auto version_column = table.find_column(misses_version_column);
   for (std::size_t column = 0; column < table.header().cells.size(); ++column) {
     const std::string& name = table.header().cells[column];
-    if (!name.empty() && column != calls_column && std::ranges::count(columns, column) == 0)
+    if (!name.empty() && column != calls_column && column != version_column && std::ranges::count(columns, column) == 0)
       workload.note("ignored columns", name);
   }
 
   for (const CsvRow& row : table.rows()) {
     if (row.cells.front().starts_with('#')) continue;
     const InputPlace place = table.place(row);
+    if (const std::int64_t version = integer_or_one(table, row, version_column); version > misses_version)
+      place.fail(describe_newer_version("a log of misses of", version, misses_version));
     ProblemFields fields;
     for (std::size_t i = 0; i < columns.size(); ++i) {
       if (columns.at(i)) fields.texts.at(i) = plain_cell(table, row, *columns.at(i), static_cast<Field>(i));
     }
-    const std::int64_t calls =
-        calls_column && !row.cells[*calls_column].empty() ? table.integer(row, *calls_column) : 1;
+    const std::int64_t calls = integer_or_one(table, row, calls_column);
     if (calls < 1) place.fail(fmt::format("calls is {}; it must be at least 1", calls));
     if (const std::string& type = fields[Field::type]; names_another_type(type)) {
       workload.skip(place, fmt::format("gpuperf has no type '{:.60}'; {}", type, suggest_name(type, type_names)),

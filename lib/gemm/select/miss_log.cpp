@@ -14,7 +14,7 @@ namespace gpuperf::gemm {
 MissLog::MissLog(std::filesystem::path path)
     : path_(std::move(path)), file_(open(path_.c_str(), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC, 0666)) {
   if (!file_.is_open()) throw_write_error(path_, errno);
-  const std::string header = fmt::to_string(fmt::join(field_names, ","));
+  const std::string header = fmt::format("{},{}", fmt::join(field_names, ","), misses_version_column);
   std::string start(header.size(), '\0');
   flock(file_.number(), LOCK_EX);  // so that only one process writes the header
   if (pread(file_.number(), start.data(), start.size(), 0) <= 0) {
@@ -25,7 +25,9 @@ MissLog::MissLog(std::filesystem::path path)
   flock(file_.number(), LOCK_UN);
 }
 
-void MissLog::add(const Problem& problem) { append_line(fmt::to_string(fmt::join(fields_of(problem).texts, ","))); }
+void MissLog::add(const Problem& problem) {
+  append_line(fmt::format("{},{}", fmt::join(fields_of(problem).texts, ","), misses_version));
+}
 
 void MissLog::append_line(const std::string& line) {
   if (const int error = file_.write_all(line + '\n'); error != 0) throw_write_error(path_, error);
