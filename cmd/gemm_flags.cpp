@@ -24,12 +24,17 @@ std::string checked_device_list(std::string_view text) {
 }  // namespace
 
 void add_gemm_flags(CLI::App& command, GemmFlags& flags, std::string_view device_help) {
-  add_preset_flag(command, flags.preset, gemm_preset_owner);
+  add_preset_flag(command, flags.preset, gemm::preset_owner);
   add_device_flag(command, device_help,
                   [&flags](const std::string& text) { flags.devices = checked_device_list(text); });
   add_choice<gemm::Math>(command, "--math", {"auto", "ieee"}, flags.math,
                          "With ieee, sgemm uses plain f32 arithmetic only");
   add_dry_run_flag(command, flags.dry_run);
+}
+
+void apply_gemm_preset(CLI::App& command, GemmFlags& flags, std::span<const std::string_view> keys) {
+  flags.preset_table = preset_or_null(gemm::preset_owner, flags.preset);
+  take_flags_from_preset(command, flags.preset_table, keys);
 }
 
 std::vector<DeviceInfo> chosen_devices(const GemmFlags& flags) {

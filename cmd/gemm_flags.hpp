@@ -15,9 +15,6 @@
 
 namespace gpuperf::cmd {
 
-/// Whose built-in presets both take.
-inline constexpr std::string_view gemm_preset_owner = "gemm-tune";
-
 struct GemmFlags {
   std::vector<std::filesystem::path> inputs;
   std::string preset;
@@ -29,6 +26,9 @@ struct GemmFlags {
 
 /// --preset, --device, --math and --dry-run. `device_help` says what a list of devices means.
 void add_gemm_flags(CLI::App& command, GemmFlags& flags, std::string_view device_help);
+
+/// Reads the preset into `flags.preset_table`, and takes its `keys` as flags.
+void apply_gemm_preset(CLI::App& command, GemmFlags& flags, std::span<const std::string_view> keys);
 
 /// At least one, all of one kind: by default the first GPU or else the CPU.
 std::vector<DeviceInfo> chosen_devices(const GemmFlags& flags);

@@ -157,8 +157,7 @@ Action define_gemm_select(CLI::App& command) {
     command.get_option(saves_measurements)->needs("--run");
   return [flags, &command] {
     constexpr std::array<std::string_view, 2> preset_keys = {"device", "math"};
-    flags->preset_table = preset_or_null(gemm_preset_owner, flags->preset);
-    take_flags_from_preset(command, flags->preset_table, preset_keys);
+    apply_gemm_preset(command, *flags, preset_keys);
     return run_gemm_select(*flags);
   };
 }

@@ -173,8 +173,7 @@ Action define_gemm_tune(CLI::App& command) {
       ->needs("--out")
       ->excludes("--preset", "--shard", "--arch", "--dry-run", "--results", "--report", "--trials");
   return [flags, &command] {
-    flags->preset_table = preset_or_null(gemm_preset_owner, flags->preset);
-    take_flags_from_preset(command, flags->preset_table, gemm::tuning_setting_keys);
+    apply_gemm_preset(command, *flags, gemm::tuning_setting_keys);
     return run_gemm_tune(*flags);
   };
 }

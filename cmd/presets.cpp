@@ -8,7 +8,7 @@
 #include "base/text.hpp"
 #include "console.hpp"
 #include "flags.hpp"
-#include "gemm_flags.hpp"
+#include "gemm/input/workload.hpp"
 #include "gpuperf/error.hpp"
 #include "output.hpp"
 
@@ -25,7 +25,7 @@ struct PresetsFlags {
 };
 
 std::string_view preset_owner(std::string_view subcommand) {
-  return subcommand == "gemm-select" ? gemm_preset_owner : subcommand;
+  return subcommand == "gemm-select" ? gemm::preset_owner : subcommand;
 }
 
 results::Table preset_table(std::span<const std::string_view> subcommands) {

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include "base/text.hpp"
 #include "console.hpp"
 #include "device/compile_cache.hpp"
 #include "flags.hpp"

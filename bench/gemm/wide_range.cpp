@@ -6,7 +6,6 @@
 #include <cmath>
 #include <random>
 
-#include "gemm/problem_rules.hpp"
 #include "gemm/tune/referee.hpp"
 #include "results/table.hpp"
 #include "sections.hpp"
@@ -26,9 +25,8 @@ std::vector<float> log_normal_matrix(float deviation, std::mt19937& random) {
 
 /// Holds a sample of D to the classical bound.
 void require_product(std::span<const float> a, std::span<const float> b, std::span<const float> d) {
-  for (std::int64_t sample = 0; sample < side; ++sample) {
-    const std::int64_t row = sample;
-    const std::int64_t column = sample * 1237 % side;
+  for (std::int64_t row = 0; row < side; ++row) {
+    const std::int64_t column = row * 1237 % side;
     double sum = 0;
     double sum_of_magnitudes = 0;
     for (std::int64_t k = 0; k < side; ++k) {

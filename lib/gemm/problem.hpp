@@ -19,6 +19,9 @@ constexpr int element_bytes(Type type) {
   return type == Type::sgemm ? 4 : 2;
 }
 
+/// 16-bit elements are summed in f32.
+constexpr int sum_bytes_of(Type type) { return type == Type::dgemm ? 8 : 4; }
+
 /// The rows and columns of a matrix as it is stored.
 struct Extent {
   std::int64_t rows = 0;

@@ -56,7 +56,7 @@ CpuKernel first_guess(const Problem& problem, bool swap_operands) {
   const Index m = swap_operands ? problem.n : problem.m;
   const Index n = swap_operands ? problem.m : problem.n;
   const bool b_runs_along_k = swap_operands ? problem.transpose_a : !problem.transpose_b;
-  const Index sum_bytes = sum_bytes_of(problem);
+  const Index sum_bytes = sum_bytes_of(problem.type);
   const Index lanes = vector_unit(set).vector_bytes / sum_bytes;
   const Index tallest = set == InstructionSet::avx512 ? 4 : 2;
   CpuKernel kernel = with_tile({.instruction_set = set, .swap_operands = swap_operands},
@@ -135,7 +135,7 @@ bool can_run(const CpuKernel& kernel) {
 }
 
 std::vector<CpuKernel> candidates(const Problem& problem) {
-  const Index lanes = vector_unit(widest_instruction_set()).vector_bytes / sum_bytes_of(problem);
+  const Index lanes = vector_unit(widest_instruction_set()).vector_bytes / sum_bytes_of(problem.type);
   const bool swap_pays = problem.m * 4 <= lanes && problem.n > 2 * problem.m;
   const CpuKernel guess = first_guess(problem, swap_pays);
   std::vector<CpuKernel> kernels;

@@ -28,7 +28,6 @@ constexpr VectorUnit vector_unit(InstructionSet set) {
 }
 
 inline bool widens_elements(const Problem& problem) { return element_bytes(problem.type) == 2; }
-inline Index sum_bytes_of(const Problem& problem) { return widens_elements(problem) ? 4 : element_bytes(problem.type); }
 
 /// Whether the operand that takes A's part is contiguous along k, where vectors need it to be along m.
 inline bool a_runs_along_k(const Problem& problem, bool swap_operands) {

@@ -61,7 +61,7 @@ void choose_regions(Schedule& s, const CpuKernel& kernel, Index batch) {
 /// For a problem with something in D.
 Schedule make_schedule(const CpuKernel& kernel, const Problem& problem) {
   const bool swaps = kernel.swap_operands;
-  const Index sum_bytes = sum_bytes_of(problem);
+  const Index sum_bytes = sum_bytes_of(problem.type);
   Schedule s{.m = swaps ? problem.n : problem.m, .n = swaps ? problem.m : problem.n};
   Blocking& blocking = s.blocking;
   blocking.tile_rows = vector_unit(kernel.instruction_set).vector_bytes / sum_bytes * kernel.tile_vectors;

@@ -266,7 +266,7 @@ bool is_small(InstructionSet set, const Problem& p) {
   constexpr Index most_bytes = 512 << 10;  // The matrices and their copies stay in L2.
   constexpr Index longest_side = 4096;     // Bounds the steps, and the padding of thin copies.
   return std::max({p.m, p.n, p.k}) <= longest_side &&
-         (p.m * p.k + p.k * p.n + p.m * p.n) * sum_bytes_of(p) <= most_bytes;
+         (p.m * p.k + p.k * p.n + p.m * p.n) * sum_bytes_of(p.type) <= most_bytes;
 }
 
 std::unique_ptr<Runnable> prepare_small(const SmallKernelSets& kernels, const Problem& problem, int threads) {

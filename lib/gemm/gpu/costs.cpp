@@ -48,8 +48,7 @@ double estimate_us(const LoopingKernel& kernel, const LoopingCosts& costs, const
 
 double split_sums_us(const Problem& problem, std::int64_t splits, const DeviceInfo& gpu) {
   constexpr double cycles_per_split = 30;
-  const double partial_bytes =
-      real(problem.m * problem.n * problem.batch) * real(splits) * std::max(element_bytes(problem.type), 4);
+  const double partial_bytes = real(problem.m * problem.n * problem.batch) * real(splits) * sum_bytes_of(problem.type);
   return splits == 1
              ? 0
              : kernel_gap_us + memory_us(1.3 * partial_bytes, gpu) + cycles_to_us(real(splits) * cycles_per_split, gpu);

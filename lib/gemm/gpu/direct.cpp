@@ -29,16 +29,16 @@ struct DirectShape {
         tile_y(kernel.thread_y * kernel.lanes_y),
         tile_threads(kernel.lanes_x * kernel.lanes_y * kernel.lanes_k),
         sums(kernel.thread_x * kernel.thread_y),
-        sum_bytes(std::max(oriented.element_size, 4)),
         x_width(load_width(oriented.x, kernel.thread_x, kernel.depth)),
         y_width(load_width(oriented.y, kernel.thread_y, kernel.depth)),
         x_loads(kernel.thread_x * kernel.depth / x_width),
         y_loads(kernel.thread_y * kernel.depth / y_width),
         load_registers(x_loads * divide_rounding_up(x_width * oriented.element_size, 4) +
                        y_loads * divide_rounding_up(y_width * oriented.element_size, 4)),
-        registers(sums * sum_bytes / 4 + kernel.unroll * load_registers),
+        registers(sums * oriented.sum_bytes() / 4 + kernel.unroll * load_registers),
         shuffled_lanes(std::clamp(direct_warp / (oriented.x.k_major ? 1 : kernel.lanes_x), 1, kernel.lanes_k)),
-        shared_bytes(shuffled_lanes < kernel.lanes_k ? kernel.threads / shuffled_lanes * sums * sum_bytes : 0),
+        shared_bytes(shuffled_lanes < kernel.lanes_k ? kernel.threads / shuffled_lanes * sums * oriented.sum_bytes()
+                                                     : 0),
         tiles(oriented.tile_count(tile_x, tile_y)),
         blocks(divide_rounding_up(tiles, std::max(kernel.threads / tile_threads, 1))) {}
 
@@ -51,7 +51,6 @@ struct DirectShape {
   int tile_y;
   int tile_threads;
   int sums;
-  int sum_bytes;
   int x_width;
   int y_width;
   int x_loads;  ///< For each `depth` of k.
@@ -160,7 +159,7 @@ double estimate_us(const DirectKernel& kernel, const Problem& problem, const Dev
                               shape.y_loads * lines_touched(oriented.y, warp_lanes_y, kernel.thread_y);
   const double widening = size == 2 ? (kernel.thread_x + kernel.thread_y) * kernel.depth : 0;
   const double instructions =
-      shape.sums * kernel.depth * shape.sum_bytes / 4.0 + widening + 5 * (shape.x_loads + shape.y_loads);
+      shape.sums * kernel.depth * shape.oriented.sum_bytes() / 4.0 + widening + 5 * (shape.x_loads + shape.y_loads);
   const double warps = kernel.threads / static_cast<double>(direct_warp);
   const double shuffles = shape.sums * std::log2(shape.shuffled_lanes);
   const double shared_adds = shape.sums * (kernel.lanes_k / static_cast<double>(shape.shuffled_lanes) - 1);

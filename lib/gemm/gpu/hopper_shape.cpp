@@ -8,12 +8,11 @@
 namespace gpuperf::gemm {
 namespace {
 
-constexpr int most_registers = 255;
-
 /// Each quarter of a processor has its own registers and a quarter of the warps.
 int registers_per_thread(int warps_per_processor) {
   constexpr int registers_per_quarter = 16384;
-  return std::min(registers_per_quarter / (32 * divide_rounding_up(warps_per_processor, 4)) / 8 * 8, most_registers);
+  return std::min(registers_per_quarter / (32 * divide_rounding_up(warps_per_processor, 4)) / 8 * 8,
+                  most_registers_per_thread);
 }
 
 /// Two cost no registers beyond one. A whole warpgroup can give its registers up, which two blocks need only for f64.
@@ -64,7 +63,7 @@ HopperShape::HopperShape(const HopperKernel& kernel, const Orientation& in, cons
   const int wanted_registers =
       multiplier_registers() + (store == kernels::Store::threads || oriented.element_size > 2 ? 16 : 0);
   if (wanted_registers > register_limit && kernel.loaders == 0 && driver_warps(kernel, is_f64) == 4 &&
-      register_limit < most_registers) {
+      register_limit < most_registers_per_thread) {
     grown_registers = (register_limit * (multipliers + 1) - kernels::driver_registers) / multipliers / 8 * 8;
   }
   // Pairs of blocks always find neighbouring processors. Larger clusters may not, so the hardware schedules those.

@@ -24,7 +24,7 @@ struct MmaShape {
         threads(32 * kernel.warps_x * kernel.warps_y),
         depth(128 / oriented.element_size),
         shared_bytes((kernel.tile_x + kernel.tile_y) * 128 * kernel.stages),
-        sum_registers(kernel.tile_x * kernel.tile_y / threads * (problem.type == Type::dgemm ? 2 : 1)),
+        sum_registers(kernel.tile_x * kernel.tile_y / threads * oriented.sum_bytes() / 4),
         tiles(oriented.tile_count(kernel.tile_x, kernel.tile_y)),
         steps(divide_rounding_up(problem.k, depth)) {}
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 
 #include "gemm/problem.hpp"
@@ -31,7 +30,7 @@ struct Orientation {
   int d_vector = 1;  ///< Holds for C too, if it is read.
   bool d_lines_aligned = true;
 
-  int sum_bytes() const { return std::max(element_size, 4); }
+  int sum_bytes() const { return sum_bytes_of(problem.type); }
   bool reads_c() const { return problem.beta != 0; }
   std::int64_t tile_count(int tile_x, int tile_y) const;
 };

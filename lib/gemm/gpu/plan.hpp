@@ -17,6 +17,7 @@
 namespace gpuperf::gemm {
 
 inline constexpr const char* gemm_entry = "gpuperf_gemm";
+inline constexpr int most_registers_per_thread = 255;
 
 struct PlannedLaunch {
   std::string source;  ///< Defines the kernel gemm_entry.

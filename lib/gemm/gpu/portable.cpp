@@ -25,9 +25,9 @@ struct PortableShape {
         tile_y(kernel.thread_y * kernel.lanes_y),
         threads(kernel.lanes_x * kernel.lanes_y * kernel.lanes_k),
         row_padding(std::max(kernel.vector, 8 / oriented.element_size)),
-        sum_bytes(oriented.sum_bytes()),
         tiles(oriented.tile_count(tile_x, tile_y)),
         steps(divide_rounding_up(problem.k, kernel.depth)) {
+    const int sum_bytes = oriented.sum_bytes();
     const auto staged = [&](int tile, bool k_major) {
       return round_up((tile + (k_major ? row_padding : 0)) * kernel.depth, 8);
     };
@@ -49,7 +49,6 @@ struct PortableShape {
   int tile_y;
   int threads;
   int row_padding;
-  int sum_bytes;
   std::int64_t tiles;
   std::int64_t steps;
   std::int64_t shared_bytes = 0;
@@ -105,7 +104,7 @@ double estimate_us(const PortableKernel& kernel, const Problem& problem, const D
     return tile * kernel.depth * (8.0 / operand.vector + (operand.k_major ? transposing : 0)) / shape.threads;
   };
   const double widening = oriented.element_size == 2 ? values : 0;
-  const double arithmetic = sums * shape.sum_bytes / 4 + widening + values / kernel.vector;
+  const double arithmetic = sums * oriented.sum_bytes() / 4 + widening + values / kernel.vector;
   const double instructions = std::max(arithmetic, values * oriented.element_size / 2) * kernel.depth / kernel.lanes_k +
                               staging(oriented.x, shape.tile_x) + staging(oriented.y, shape.tile_y) + 20;
   const double issue_share = shape.threads / 128.0;
@@ -137,7 +136,7 @@ std::vector<PortableKernel> propose_portable(const Problem& problem, const Devic
   for (PortableKernel kernel : tilings) {
     if (problem.type == Type::dgemm) kernel.vector = 2;
     const PortableShape shape(kernel, problem);
-    if (shape.registers > 255) continue;
+    if (shape.registers > most_registers_per_thread) continue;
     for (const int splits : useful_splits(shape.tiles, shape.steps, gpu))
       vary(kernels, kernel, &PortableKernel::splits, {splits});
     // Over a long k, adding up splits costs less than a last wave that is part empty.

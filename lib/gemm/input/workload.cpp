@@ -14,8 +14,6 @@
 namespace gpuperf::gemm {
 namespace {
 
-constexpr std::string_view preset_subcommand = "gemm-tune";
-
 /// In order of name, without hidden files and folders.
 std::vector<std::filesystem::path> files_under(const std::filesystem::path& folder) try {
   std::vector<std::filesystem::path> files;
@@ -33,7 +31,7 @@ std::vector<std::filesystem::path> files_under(const std::filesystem::path& fold
 }
 
 void read_preset_as_input(std::string_view text, const std::string& file, WorkloadBuilder& workload) {
-  const ConfigNode preset = parse_preset(preset_subcommand, text, file);
+  const ConfigNode preset = parse_preset(preset_owner, text, file);
   read_problem_preset(preset, workload);
   for (const ConfigNode& entry : preset.entries()) {
     if (is_tuning_setting(entry)) workload.note("ignored, as they count only in gemm-tune's --preset", entry.key);
@@ -81,7 +79,7 @@ void read_as_named(std::string_view text, const std::string& file, WorkloadBuild
 }  // namespace
 
 Workload workload_from_preset(std::string_view name_or_file) {
-  return read_workload({}, load_preset(preset_subcommand, name_or_file));
+  return read_workload({}, load_preset(preset_owner, name_or_file));
 }
 
 Workload read_workload(std::span<const std::filesystem::path> inputs, const ConfigNode& preset) {

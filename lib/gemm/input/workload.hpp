@@ -13,6 +13,9 @@
 
 namespace gpuperf::gemm {
 
+/// The subcommand whose presets list problems. gemm-select takes them too.
+inline constexpr std::string_view preset_owner = "gemm-tune";
+
 struct WorkloadEntry {
   Problem problem;                          ///< Validated and normalised.
   std::int64_t calls = 0;                   ///< Its weight: at least 1.
