@@ -109,6 +109,34 @@ std::vector<Timing> time_hot(Device& device, std::span<const Call> rivals, Rotat
   return RoundTimer(device, record_each(device, rivals, rotation), nullptr, rotation.calls).run(rule);
 }
 
+std::vector<Timing> InterleavedTimer::time(std::span<const Call> rivals, Rotation rotation,
+                                           const stats::StoppingRule& rule) {
+  if (!between_) return time_hot(device_, rivals, rotation, rule);
+  const double alone_us = between_us(rotation.calls);
+  std::vector<Call> interleaved;
+  for (const Call& call : rivals) {
+    interleaved.emplace_back([this, &call](std::size_t set) {
+      between_();
+      call(set);
+    });
+  }
+  constexpr double least_us = 0.001;  // A call that queues nothing would otherwise get the noise, of either sign.
+  std::vector<Timing> timings = time_hot(device_, interleaved, rotation, rule);
+  for (Timing& timing : timings) {
+    for (double& us : timing.samples_us) us = std::max(us - alone_us, least_us);
+  }
+  return timings;
+}
+
+double InterleavedTimer::between_us(std::size_t calls) {
+  if (!between_us_.contains(calls)) {
+    const Call alone = [this](std::size_t /*set*/) { between_(); };
+    between_us_[calls] =
+        time_hot(device_, {&alone, 1}, {.calls = calls}, {.least_samples = 9, .most_samples = 9})[0].median_us();
+  }
+  return between_us_[calls];
+}
+
 std::vector<Timing> time_prepared(Device& device, std::span<const Call> rivals, std::function<void()> prepare,
                                   const stats::StoppingRule& rule) {
   const auto before_each = device.record(std::move(prepare));

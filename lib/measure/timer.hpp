@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <functional>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -40,9 +41,26 @@ struct CallSize {
 /// allows.
 Rotation choose_rotation(const DeviceInfo& device, CallSize size, double sample_us, std::size_t memory_bytes);
 
-/// The steady rate of calls, as inside a program that makes many.
+/// The steady rate of calls that follow each other directly.
 std::vector<Timing> time_hot(Device& device, std::span<const Call> rivals, Rotation rotation,
                              const stats::StoppingRule& rule);
+
+/// Times what a call adds to a program in which other work lies between the calls, so that none can overlap the next.
+class InterleavedTimer {
+ public:
+  /// `between` queues that work. If it is empty, the calls follow each other directly.
+  InterleavedTimer(Device& device, std::function<void()> between) : device_(device), between_(std::move(between)) {}
+
+  /// As time_hot, with the work ahead of each call, less the time that the work takes alone.
+  std::vector<Timing> time(std::span<const Call> rivals, Rotation rotation, const stats::StoppingRule& rule);
+
+ private:
+  double between_us(std::size_t calls);
+
+  Device& device_;
+  std::function<void()> between_;
+  std::map<std::size_t, double> between_us_;  ///< By the calls in a sample, which share its fixed cost.
+};
 
 /// One call at a time on buffer set 0, each after the work that `prepare` queues, which is not timed.
 std::vector<Timing> time_prepared(Device& device, std::span<const Call> rivals, std::function<void()> prepare,

@@ -68,6 +68,17 @@ TEST_CASE("hot rivals are warmed up, then take turns in a rotating order over ro
   CHECK(timings[1].samples_us == std::vector<double>{5, 5});
 }
 
+TEST_CASE("interleaved calls each follow other work, whose own time is left out") {
+  ScriptedDevice device;
+  measure::InterleavedTimer timer(device, [work = device.call('x', 7)] { work(0); });
+  const std::array rivals = {device.call('a', 3), device.call('b', 0)};
+  const auto timings = timer.time(rivals, {2, 2}, two_samples);
+  CHECK(device.log.ends_with("x0b0x0b1x0a0x0a1"));
+  CHECK(timings[0].samples_us == std::vector<double>{3, 3});
+  CHECK(timings[1].median_us() > 0);
+  CHECK(timings[1].median_us() < 0.01);
+}
+
 TEST_CASE("a cold sample follows a flush that is not timed") {
   ScriptedDevice device;
   Arena flush_memory(device);

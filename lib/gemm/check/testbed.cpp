@@ -4,6 +4,7 @@
 
 #include "device/gpu.hpp"
 #include "gemm/check/product_sample.hpp"
+#include "measure/foreign_kernel.hpp"
 
 namespace gpuperf::gemm {
 namespace {
@@ -23,6 +24,7 @@ Testbed::Testbed(Device& on)
     : device(on),
       stream(as_gpu(on) ? as_gpu(on)->stream() : nullptr),
       passes(on),
+      timer(on, measure::foreign_kernel(on)),
       operands(on),
       tables(on),
       workspace(on) {}
@@ -84,7 +86,7 @@ std::vector<measure::Timing> TimedOperands::time(std::span<const Runnable* const
   }
   const auto rotation = measure::choose_rotation(testbed_.device.info(), {expected_us, placement_.bytes()}, sample_us,
                                                  sets_.size() * placement_.bytes());
-  return measure::time_hot(testbed_.device, calls, rotation, rule);
+  return testbed_.timer.time(calls, rotation, rule);
 }
 
 }  // namespace gpuperf::gemm
