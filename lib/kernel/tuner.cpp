@@ -137,14 +137,16 @@ class KernelTuner {
     if (!request_.only.empty()) study_.ending = Ending::merged;
   }
 
-  /// In a fresh worker, which first compiles all the points.
+  /// The worker first compiles all the points.
   void run_tasks(std::span<const tune::Point> points, std::span<const WorkerTask> tasks, std::optional<Seconds> budget,
-                 const std::function<void(Trial)>& on_trial) const {
+                 const std::function<void(Trial)>& on_trial) {
     tune::Campaign campaign{.worker_command = request_.worker_command,
                             .worker_setups = {tune::encode(setup_)},
                             .tasks = {{tune::encode(WorkerTask{Step::compile, {points.begin(), points.end()}})}},
                             .budget = budget,
                             .patience = request_.protocol.timeout};
+    // Opening a GPU takes longer than a batch. A host function could leave anything behind in its process.
+    if (job_.program.is_for_gpu()) campaign.kept_worker = &worker_;
     for (const WorkerTask& task : tasks) campaign.tasks.push_back({tune::encode(task)});
     campaign.on_record = [&](std::size_t /*task*/, const std::string& text) {
       auto record = tune::decode<WorkerRecord>(text);
@@ -216,6 +218,7 @@ class KernelTuner {
     std::vector<std::vector<Trial>> runs;
     // Processes differ more on a CPU, and cost less to start.
     while (runs.size() < (job_.program.is_for_gpu() ? 2U : 3U)) {
+      worker_.reset();
       auto raced = race(rivals);
       if (!raced) return false;
       runs.push_back(*std::move(raced));
@@ -239,6 +242,7 @@ class KernelTuner {
   WorkerSetup setup_;
   Study study_;
   std::optional<tune::Journal> journal_;
+  std::unique_ptr<WorkerProcess> worker_;
   bool is_bound_by_budget_ = false;
   std::chrono::steady_clock::time_point last_trial_ended_ = std::chrono::steady_clock::now();
 };

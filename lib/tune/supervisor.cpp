@@ -7,7 +7,6 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "base/worker_process.hpp"
 #include "gpuperf/error.hpp"
 #include "tune/messages.hpp"
 
@@ -90,10 +89,7 @@ class Supervisor {
     for (const std::string& setup : campaign_.worker_setups) {
       if (slots_.size() < waiting_.size()) start_worker(slots_.emplace_back(Slot{.setup = setup}));
     }
-    while (!slots_.empty() && Clock::now() < hard_stop_) {
-      attend_to_next();
-      std::erase_if(slots_, [](const Slot& slot) { return !slot.process; });
-    }
+    while (has_workers() && Clock::now() < hard_stop_) attend_to_next();
     for (const Slot& slot : slots_) abandon_task(slot);
     for (TaskState& state : states_)
       state.result.exceeds_budget =
@@ -115,7 +111,16 @@ class Supervisor {
 
   static void allow(Slot& slot, Seconds time) { slot.deadline = time_after(time); }
 
-  void start_worker(Slot& slot) const {
+  bool has_workers() {
+    std::erase_if(slots_, [](const Slot& slot) { return !slot.process; });
+    return !slots_.empty();
+  }
+
+  void start_worker(Slot& slot) {
+    if (campaign_.kept_worker && *campaign_.kept_worker) {
+      slot.process = std::move(*campaign_.kept_worker);
+      return assign_task(slot);
+    }
     slot.process = std::make_unique<WorkerProcess>(campaign_.worker_command);
     slot.process->channel().send(encode(Message{.kind = Message::Kind::setup, .text = slot.setup}));
     allow(slot, patience_with_no_candidate);
@@ -157,7 +162,10 @@ class Supervisor {
     for (; !waiting_.empty() && states_[waiting_.back()].least > hard_stop_ - Clock::now(); waiting_.pop_back())
       waiting_weight_ -= campaign_.tasks[waiting_.back()].weight;
     // However small the budget, a run tries to get something done.
-    if (waiting_.empty() || (time_left <= Seconds() && tasks_done_ > 0)) return slot.process.reset();
+    if (waiting_.empty() || (time_left <= Seconds() && tasks_done_ > 0)) {
+      if (campaign_.kept_worker) *campaign_.kept_worker = std::move(slot.process);
+      return slot.process.reset();
+    }
     slot.task = waiting_.back();
     waiting_.pop_back();
     const Task& task = campaign_.tasks[*slot.task];

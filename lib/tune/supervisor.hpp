@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "base/progress.hpp"
+#include "base/worker_process.hpp"
 #include "tune/journal.hpp"
 #include "tune/worker.hpp"
 
@@ -31,6 +33,8 @@ struct Campaign {
   Seconds patience{20};
   /// Hears of each record by its task's position: first those from the journal, then the rest as they arrive.
   std::function<void(std::size_t task, const std::string& record)> on_record;
+  /// If given, a worker that is found here is used, and the last is left here. Campaigns of one set-up then share it.
+  std::unique_ptr<WorkerProcess>* kept_worker = nullptr;
 };
 
 struct TaskResult {

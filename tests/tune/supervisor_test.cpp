@@ -26,6 +26,7 @@ std::string follow_script(std::string_view task, tune::Attempt& attempt) {
     if (word == "exit") _exit(7);
     if (word == "throw") throw MachineError("planted");
     if (word == "hang" || word == "(hang)") std::this_thread::sleep_for(std::chrono::hours(1));
+    if (word == "process") return std::to_string(getpid());
     survivors += word == "allowance" ? fmt::format("{:.0f}", attempt.time_allowed.count() / 10) : word;
   }
   return survivors;
@@ -66,6 +67,22 @@ TEST_CASE("a crash, an exit, an exception and a hang each cost one candidate") {
                              contains("passing over exit: the worker exited with status 7") &&
                              contains("passing over throw: planted") &&
                              contains("passing over hang: it did not finish"));
+}
+
+TEST_CASE("a kept worker serves the next campaign, until it dies") {
+  std::unique_ptr<WorkerProcess> kept;
+  const auto process_of = [&](const std::string& task) {
+    tune::Campaign campaign = scripted_campaign({task});
+    campaign.kept_worker = &kept;
+    Notes notes;
+    return run_campaign(campaign, nullptr, notes).at(0).record.value();
+  };
+  const std::string first = process_of("process");
+  CHECK(process_of("process") == first);
+  const std::string second = process_of("crash process");
+  CHECK(second != first);
+  kill(std::stoi(second), SIGKILL);
+  CHECK(process_of("process") != second);
 }
 
 TEST_CASE("a task that kills workers with no candidate to blame fails alone") {

@@ -39,10 +39,7 @@ class KernelWorker {
       : setup_(setup),
         job_(parse_job(setup.text, setup.file)),
         builders_(job_, setup.device, setup.protocol),
-        testbeds_(job_.sizes.size()) {
-    if (builders_.identity() != setup.identity)
-      throw InputError("the source or a header changed during the run; run the command again");
-  }
+        testbeds_(job_.sizes.size()) {}
 
   WorkerRecord run(const WorkerTask& task, tune::Attempt& attempt) {
     attempt_ = &attempt;
@@ -73,6 +70,8 @@ class KernelWorker {
 
   /// If the compiler brings this down, the next worker compiles one at a time, and so finds which is to blame.
   void compile_all(std::span<const tune::Point> points) {
+    if (Builders(job_, setup_.device, setup_.protocol).identity() != setup_.identity)
+      throw InputError("the source or a header changed during the run; run the command again");
     constexpr std::string_view name = "compiling several at once";
     if (fault_of(*attempt_, name)) return;
     announce_compiling(name, divide_rounding_up(points.size() + 1, core_count()));
