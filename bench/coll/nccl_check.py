@@ -113,7 +113,8 @@ def check_plugin_in_job(folder: Path, exports: dict[str, str]) -> None:
         call = ("AllReduce", size)
         is_applied = tuned.get(call) == (algorithm.lower(), protocol.lower(), channels) != plain.get(call)
         check(f"the rule for {size} bytes takes effect", is_applied, f"{plain.get(call)} -> {tuned.get(call)}")
-    for call in [("AllGather", 4 * MIB), *(("AllReduce", size) for size in UNRULED_SIZES)]:
+    # The log gives one rank's part of an all-gather.
+    for call in [("AllGather", 4 * MIB // 2), *(("AllReduce", size) for size in UNRULED_SIZES)]:
         check(f"{call} is left alone", call in plain and tuned.get(call) == plain[call], tuned.get(call))
     log = run_job(folder / "bad-file", exports | {"NCCL_TUNER_CONFIG_FILE": str(folder / "times.csv")})
     check("a bad file gives one warning and the defaults", log.count("is no rule") == 1 and choices_in(log) == plain)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.hpp"
+#include "coll/tuner_rule.hpp"
 
 namespace gpuperf::coll {
 namespace {
@@ -51,7 +52,8 @@ std::vector<std::string> remarks_from_log(Library library, std::string_view log,
   }
   for (const auto& [name, value] : setting) {
     const bool is_own = (name.starts_with("NCCL_") || name.starts_with("RCCL_")) && !name.starts_with("NCCL_DEBUG");
-    if (!is_own || log.find(name + " ") != std::string_view::npos) continue;
+    const std::string sign_of_reading = name == tuner::rule_file_variable ? tuner::ready_message : name + " ";
+    if (!is_own || log.find(sign_of_reading) != std::string_view::npos) continue;
     remarks.push_back(
         fmt::format("{} never logged reading {}, so it probably ignored it: it may be misspelt, or not "
                     "apply here.",
