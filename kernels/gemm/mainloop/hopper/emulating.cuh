@@ -46,7 +46,7 @@ struct HeldStage {
 
   GPUPERF_DEVICE void release() const {
     fence_shared_memory();
-    __syncwarp();
+    sync_threads(barrier, threads);  // a warp's would do, but racecheck cannot follow that
     pipeline.release(pipeline.stage());
     released();
   }

@@ -188,6 +188,12 @@ class Producer {
     }
   }
 
+  /// A warp's barrier would do. Full care is rare, and there racecheck can follow only the whole group's.
+  template <Care How>
+  GPUPERF_DEVICE void sync_writers() const {
+    How == Care::full ? sync_threads(first_barrier + role_, group_threads) : __syncwarp();
+  }
+
   /// False if the step must be built again with full care, when it needs no more `copies`.
   template <Care How>
   GPUPERF_DEVICE bool build_step(const FeederX& x, const FeederY& y, int step, bool copies) {
@@ -199,7 +205,7 @@ class Producer {
     if constexpr (both_fit) y.load_share(step, y_share);
     pipeline_.wait_until_empty();
     if (Pipeline<Config>::uses_tma && copies && thread() == 0) start_copies(x, y, step);
-    __syncwarp();
+    sync_writers<How>();
     bool objects = false;
     if constexpr (Config::feed_x == Feed::threads)
       objects |= write_tile<How>(x_share, 0, pipeline_.x_smem(), pipeline_.x_note());
@@ -209,7 +215,7 @@ class Producer {
     fence_shared_memory();
     if (is_emulated<X> && How == Care::quick && sync_threads_or(first_barrier + role_, group_threads, objects))
       return false;
-    __syncwarp();
+    sync_writers<How>();
     if (lane_index() == 0) pipeline_.full().arrive();
     return true;
   }
