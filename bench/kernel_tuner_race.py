@@ -12,7 +12,6 @@ import csv
 import json
 import os
 import random
-import statistics
 import subprocess
 import tempfile
 import time
@@ -53,11 +52,19 @@ def tuning_of(binary: Path, space: Path, *flags: str) -> dict[str, Any]:
     return tomllib.loads((folder / "tuning.toml").read_text())
 
 
-def time_us(binary: Path, space: Path, configuration: Configuration) -> float:
-    values = "".join(f"{name} = {value}\n" for name, value in configuration.items())
-    alone = Path("alone.toml").resolve()
-    alone.write_text(f"extends = {json.dumps(str(space))}\n[parameters]\n{values}[default]\n{values}")
-    return float(tuning_of(binary, alone)["winner"][0]["us"])
+def times_us(binary: Path, space: Path, configurations: list[Configuration]) -> list[float]:
+    """From one run over a space that holds only these."""
+    first = configurations[0]
+    is_one = " or ".join(" and ".join(f"{name} == {each[name]}" for name in first) for each in configurations)
+    values = "".join(f"{name} = {sorted({each[name] for each in configurations})}\n" for name in first)
+    default = "".join(f"{name} = {value}\n" for name, value in first.items())
+    few = Path("few.toml").resolve()
+    few.write_text(
+        f'extends = {json.dumps(str(space))}\nconstraints = ["{is_one}"]\n[parameters]\n{values}[default]\n{default}'
+    )
+    table, _ = run_gpuperf(binary, few, "--format", "csv")
+    times = {tuple(int(row[name]) for name in first): float(row["us"]) for row in csv.DictReader(table.splitlines())}
+    return [times[tuple(each[name] for name in first)] for each in configurations]
 
 
 def kernel_tuner_winner(
@@ -121,8 +128,7 @@ def race(name: str, seed: int, options: argparse.Namespace) -> None:
     middle = time.monotonic()
     ours = tuning_of(options.gpuperf, space, "--seed", str(seed), "--max-trials", str(options.our_trials))["parameters"]
     end = time.monotonic()
-    rounds = [[time_us(options.gpuperf, space, winner) for winner in (theirs, ours)] for _ in range(3)]
-    their_us, our_us = (statistics.median(times) for times in zip(*rounds, strict=True))
+    their_us, our_us = times_us(options.gpuperf, space, [theirs, ours])
     print(f"{name},{seed},{middle - start:.1f},{end - middle:.1f},{their_us:.2f},{our_us:.2f}", flush=True)
 
 
@@ -132,7 +138,7 @@ def main() -> None:
     parser.add_argument("--examples", nargs="+", default=["transpose", "stencil", "reduction"])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--our-trials", type=int, default=100)
-    parser.add_argument("--their-trials", type=int, default=200)
+    parser.add_argument("--their-trials", type=int, default=100)
     parser.add_argument("--strategy", default="adaptive_tabu_greywolf", help="Kernel Tuner's")
     parser.add_argument("--backend", default="nvcuda", help="Kernel Tuner's; this one uses NVRTC, as gpuperf does")
     options = parser.parse_args()

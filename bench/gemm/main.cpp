@@ -40,14 +40,15 @@ Problems preset_problems(std::string_view name) {
   return problems;
 }
 
-/// As the baseline's were drawn, and none of those: 80 of each type from the navi23 sizes, spread over their FLOPs.
+/// About a seventh more, and as well aligned.
+std::int64_t enlarged(std::int64_t size) { return size + size / 56 * 8; }
+
+/// 80 of each type from the navi23 sizes, spread over their FLOPs as the baseline's are. Their m and k are then
+/// enlarged, which takes them away from the baseline's and from the built-in library's.
 Problems fresh_shapes() {
   constexpr std::size_t per_type = 80;
-  const Problems seen = baseline_shapes();
-  Problems pool = changed(preset_problems("navi23"), [](Problem& problem) { problem.in_place = false; });
-  std::erase_if(pool, [&](const Problem& problem) {
-    return problem.batching != Batching::strided || std::ranges::count(seen, problem) > 0;
-  });
+  Problems pool = preset_problems("navi23");
+  std::erase_if(pool, [](const Problem& problem) { return problem.batching != Batching::strided; });
   std::ranges::stable_sort(pool, {}, flop_count);
   std::mt19937 random(2);
   Problems drawn;
@@ -56,7 +57,15 @@ Problems fresh_shapes() {
     for (std::size_t i = 0; i < per_type; ++i)
       drawn.push_back(sorted[i * sorted.size() / per_type + random() % (sorted.size() / per_type)]);
   }
-  return drawn;
+  return changed(drawn, [](Problem& problem) {
+    problem = packed({.type = problem.type,
+                      .transpose_a = problem.transpose_a,
+                      .transpose_b = problem.transpose_b,
+                      .m = enlarged(problem.m),
+                      .n = problem.n,
+                      .batch = problem.batch,
+                      .k = enlarged(problem.k)});
+  });
 }
 
 void shapes_section() {

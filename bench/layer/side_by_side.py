@@ -36,8 +36,8 @@ def main(gpuperf: str, names: list[str]) -> None:
     print("program,alone_ms,warm_ms,speedup,first_step_later_ms,alone_value,warm_value")
     for name in names:
         with tempfile.TemporaryDirectory() as cache:
-            # The first run also fills the frameworks' own caches, which would flatter the first step of the next.
-            run([], name, cache)
+            if name == "gpt2-compiled":  # so that every timed run finds PyTorch's compiled code in its cache
+                run([], name, cache)
             cold = run([gpuperf, "run", "--"], name, cache)
             alone = run([], name, cache)
             warm = run([gpuperf, "run", "--"], name, cache)

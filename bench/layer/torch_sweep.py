@@ -59,11 +59,23 @@ def with_gradients(operation: Operation, operands: list[Tensor], weights: Tensor
     return [result.detach(), *torch.autograd.grad(result, leaves, weights)]
 
 
+def replayed(operation: Operation, operands: list[Tensor]) -> Tensor:
+    """The result from a CUDA graph."""
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        result = operation(*operands)
+    result.fill_(torch.nan)
+    graph.replay()
+    return result.clone()
+
+
 def share_of_bound(dtype: torch.dtype, device: str) -> tuple[str, float]:
     """The same operation on the operands' magnitudes gives the scale of each element's error."""
     name, operation, operands, most_terms = draw_product(dtype, device)
     weights = torch.randn_like(operation(*operands))
     found = with_gradients(operation, operands, weights)
+    if device != "cpu" and random.random() < 0.3:
+        found[0] = replayed(operation, operands)
     exact_operands, exact_weights = [operand.cpu().double() for operand in operands], weights.cpu().double()
     exact = with_gradients(operation, exact_operands, exact_weights)
     scales = with_gradients(operation, [operand.abs() for operand in exact_operands], exact_weights.abs())

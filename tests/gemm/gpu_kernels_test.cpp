@@ -177,8 +177,7 @@ TEST_CASE("the kernel behind a call cannot start before the one ahead of it has 
   const auto info = gpu_or_skip();
   if (!info) return;
   if (info->compute_capability() != 90) return report_skipped("needs a Hopper GPU", Lack::hopper);
-  const std::string source = R"(
-    #include "kernels/common/platform.cuh"
+  const std::string source = R"(#include "kernels/common/platform.cuh"
     using namespace gpuperf::kernels;
     extern "C" __global__ void write_late(volatile u32* words) {
       let_next_kernel_start();
