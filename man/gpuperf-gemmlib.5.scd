@@ -93,7 +93,7 @@ point of every image, the *nvrtc_or_hiprtc_options* that compile the sources,
 and *problems*. Each of those has:
 
 *problem*, *kernel*, *workspace_bytes*
-	The workspace is aligned to 256 bytes, and may hold anything.
+	The workspace is aligned to 256 bytes, and needs no clearing.
 
 *launches*
 	In order, on one stream: the *source*, the *image*, and the *blocks*,
