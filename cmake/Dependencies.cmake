@@ -36,5 +36,11 @@ gpuperf_use_archive(libxxhash.a libxxhash-dev)
 gpuperf_use_archive(libyaml.a libyaml-dev)
 gpuperf_use_archive(libz.a zlib1g-dev)
 
-target_compile_definitions(gpuperf_dependencies INTERFACE FMT_HEADER_ONLY RAPIDJSON_HAS_STDSTRING=1)
+# Header-only fmt adds seconds to every compile unit, so the versions that fmt.cpp knows are compiled once.
+file(STRINGS ${GPUPERF_libfmt-dev_INCLUDE}/fmt/core.h GPUPERF_COMPILES_FMT REGEX "define FMT_VERSION (9|10)....$")
+if(NOT GPUPERF_COMPILES_FMT)
+  target_compile_definitions(gpuperf_dependencies INTERFACE FMT_HEADER_ONLY)
+endif()
+
+target_compile_definitions(gpuperf_dependencies INTERFACE RAPIDJSON_HAS_STDSTRING=1)
 target_link_libraries(gpuperf_dependencies INTERFACE Threads::Threads ${CMAKE_DL_LIBS})

@@ -4,6 +4,11 @@ target_include_directories(gpuperf PUBLIC include)
 target_compile_features(gpuperf PUBLIC cxx_std_20)
 target_link_libraries(gpuperf PRIVATE gpuperf_dependencies)
 gpuperf_embed(gpuperf embedded_files FOLDERS kernels presets BUILT gpuperf_nccl_tuner)
+if(GPUPERF_COMPILES_FMT)
+  add_library(gpuperf_fmt OBJECT ${PROJECT_SOURCE_DIR}/cmake/fmt.cpp)
+  gpuperf_configure_target(gpuperf_fmt)
+  target_sources(gpuperf PRIVATE $<TARGET_OBJECTS:gpuperf_fmt>)
+endif()
 
 # A module includes only those above it in this list; the fields at the end never include each other.
 gpuperf_add_module(base)
