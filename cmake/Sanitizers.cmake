@@ -3,6 +3,8 @@ if(GPUPERF_SANITIZE OR GPUPERF_FUZZ)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   add_compile_options(${sanitizers} -Og -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS)
   add_link_options(${sanitizers})
+  # The checks' records hold two million pointers, which a position-independent program would relocate at each start.
+  add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-no-pie>)
   # RapidJSON's empty stack is a null pointer, to which it adds before it compares.
   add_compile_options($<$<CXX_COMPILER_ID:Clang>:-fno-sanitize=pointer-overflow>)
 endif()
