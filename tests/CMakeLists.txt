@@ -23,6 +23,11 @@ if(NOT GPUPERF_BOOST_CONTEXT)
 endif()
 target_link_libraries(gpuperf_emulator PUBLIC ${GPUPERF_BOOST_CONTEXT} PRIVATE Catch2::Catch2)
 
+# These spend their time in NVRTC or hiprtc, which are not instrumented. Any filter would bring in the hidden tests.
+if(GPUPERF_SANITIZE)
+  set(filter "~[vendor_compiler]~[.]")
+endif()
+
 # One program for each folder: tests/gemm becomes test_gemm.
 add_custom_target(tests)
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
@@ -37,9 +42,14 @@ foreach(folder IN LISTS folders)
   endif()
   add_dependencies(test_${folder} gpuperf_command)
   add_dependencies(tests test_${folder})
-  add_test(NAME ${folder} COMMAND test_${folder})
+  add_test(NAME ${folder} COMMAND test_${folder} ${filter})
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "${GPUPERF_SANITIZER_ENVIRONMENT}")
 endforeach()
+
+# The longest start first, so that none is left to run alone at the end.
+set_tests_properties(gemm PROPERTIES COST 3)
+set_tests_properties(cmd sort PROPERTIES COST 2)
+set_tests_properties(coll exch kernel layer readers results PROPERTIES COST 1)
 
 add_subdirectory(stand_in)
 target_link_libraries(test_layer PRIVATE stand_in_cuda_1 stand_in_cublas_13 stand_in_cublasLt_13)

@@ -73,7 +73,7 @@ TEST_CASE("the portable and direct sources are right in the emulator, as built f
   check_emulated(parsed(emulated_cases), gpu, {gemm::DataKind::whole_numbers, gemm::DataKind::signed_random});
 }
 
-TEST_CASE("the GEMM and checking kernels compile for RDNA2 and CDNA2 without spills", "[amd]") {
+TEST_CASE("the GEMM and checking kernels compile for RDNA2 and CDNA2 without spills", "[amd][vendor_compiler]") {
   if (!has_compiler_or_skip(Backend::hip)) return;
   const DeviceInfo gpu = typical_gpu(GENERATE("gfx1032", "gfx90a"));
   const auto check_fits = [&](const std::string& source, std::int64_t dynamic_shared_bytes) {

@@ -102,12 +102,12 @@ TEST_CASE("the copy engine is kept from what it cannot address") {
   CHECK(!can_run("hgemm,TN,509,512,2,512,ldd=512"));
 }
 
-TEST_CASE("the Hopper family compiles") {
+TEST_CASE("the Hopper family compiles", "[vendor_compiler]") {
   if (has_compiler_or_skip(Backend::cuda))
     check_compiles(varied_sources<gemm::HopperKernel>(described_h100(), 24), "sm_90");
 }
 
-TEST_CASE("the other families compile for Ampere, Ada, Hopper and Blackwell") {
+TEST_CASE("the other families compile for Ampere, Ada, Hopper and Blackwell", "[vendor_compiler]") {
   if (!has_compiler_or_skip(Backend::cuda)) return;
   DeviceInfo gpu = described_h100();
   gpu.architecture = GENERATE("sm_80", "sm_89", "sm_90", "sm_100");
