@@ -8,6 +8,7 @@ option(GPUPERF_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUPERF_SANITIZE "Stop at the first memory error or undefined behaviour: for testing, not for timing" OFF)
 option(GPUPERF_FUZZ "Build the fuzzer of the readers, with the sanitizers. Needs clang" OFF)
 option(GPUPERF_UNITY "Compile each module as one file: quicker from scratch, slower after one edit" ON)
+option(GPUPERF_PCH "Precompile common headers: quicker from scratch, but of no use with a compiler cache" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

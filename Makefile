@@ -1,4 +1,5 @@
 # A thin front for CMake. Each target first installs what it needs and lacks; DEPS=no leaves that out.
+# PCH=ON precompiles common headers, which shortens a build from scratch.
 #
 #   make           build build/gpuperf
 #   make run       tune a small preset on the best device present, and select a kernel from the result
@@ -25,7 +26,7 @@ need = @$(if $(filter no,$(DEPS)),:,scripts/install-packages $(1) || :)
 
 # $(1): whether to include the tests and benchmarks, and any further options.
 configure = cmake -S . -B $(BUILD) --log-level=WARNING -DGPUPERF_TESTS=$(1) $(if $(WERROR),-DGPUPERF_WERROR=$(WERROR)) \
-  $$(test -e $(BUILD)/CMakeCache.txt || ! command -v ninja >/dev/null || echo -GNinja)
+  $(if $(PCH),-DGPUPERF_PCH=$(PCH)) $$(test -e $(BUILD)/CMakeCache.txt || ! command -v ninja >/dev/null || echo -GNinja)
 build = cmake --build $(BUILD) --parallel $(JOBS)
 run_tests = ctest --test-dir $(BUILD) --parallel $(JOBS) --verbose --no-tests=error
 

@@ -26,3 +26,8 @@ if(GPUPERF_VQSORT_LIBRARY AND GPUPERF_HIGHWAY_LIBRARY)
   target_compile_definitions(bench_sort PRIVATE GPUPERF_HAS_VQSORT)
   target_link_libraries(bench_sort PRIVATE ${GPUPERF_VQSORT_LIBRARY} ${GPUPERF_HIGHWAY_LIBRARY})
 endif()
+
+get_directory_property(programs BUILDSYSTEM_TARGETS)
+foreach(program IN LISTS programs)
+  gpuperf_precompile_headers(${program} benchmarks)
+endforeach()

@@ -15,12 +15,30 @@ function(gpuperf_configure_target target)
   target_link_libraries(${target} PRIVATE gpuperf_dependencies)
 endfunction()
 
+# Precompiles the headers that most units include, and any further ones, once for each group of targets. A group's
+# targets must have the same compiler options.
+function(gpuperf_precompile_headers target group)
+  if(NOT GPUPERF_PCH)
+    return()
+  endif()
+  get_property(first GLOBAL PROPERTY GPUPERF_FIRST_OF_${group})
+  if(first)
+    target_precompile_headers(${target} REUSE_FROM ${first})
+  else()
+    set_property(GLOBAL PROPERTY GPUPERF_FIRST_OF_${group} ${target})
+    target_precompile_headers(${target} PRIVATE
+      <algorithm> <chrono> <cmath> <filesystem> <fstream> <functional> <map> <memory> <mutex> <numeric> <optional>
+      <random> <ranges> <set> <span> <thread> <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h> ${ARGN})
+  endif()
+endfunction()
+
 # Adds every source file under lib/<name> to libgpuperf.a, as the object library gpuperf_<name>. It is one compile
 # unit, unless there are further arguments. Each is then a unit, and lists folders of the module with + between them.
 function(gpuperf_add_module name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/lib/${name}/*.cpp)
   add_library(gpuperf_${name} OBJECT ${sources})
   gpuperf_configure_target(gpuperf_${name})
+  gpuperf_precompile_headers(gpuperf_${name} modules)
   foreach(unit IN LISTS ARGN)
     set_target_properties(gpuperf_${name} PROPERTIES UNITY_BUILD_MODE GROUP)
     string(REPLACE "+" "|" folders ${unit})

@@ -37,6 +37,7 @@ foreach(folder IN LISTS folders)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   gpuperf_add_program(test_${folder} ${sources})
   target_link_libraries(test_${folder} PRIVATE gpuperf_test_support)
+  gpuperf_precompile_headers(test_${folder} tests support/catch.hpp)
   if(catch_type STREQUAL "SHARED_LIBRARY")  # It brings the shared C++ runtime, and a process can have only one.
     set_target_properties(test_${folder} PROPERTIES LINK_OPTIONS "")
   endif()
