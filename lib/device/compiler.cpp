@@ -22,6 +22,7 @@ struct RuntimeCompiler {
   using Program = struct OpaqueProgram*;
 
   CompilerInfo info;
+  bool has_own_cache;
   int (*create)(Program*, const char*, const char*, int, const char* const*, const char* const*);
   int (*destroy)(Program*);
   int (*compile)(Program, int, const char* const*);
@@ -33,13 +34,17 @@ struct RuntimeCompiler {
   int (*symbol_of_name)(Program, const char*, const char**);
 };
 
-std::string nvrtc_version(const SharedLibrary& library) {
+std::array<int, 2> nvrtc_major_and_minor(const SharedLibrary& library) {
   int (*version)(int*, int*) = nullptr;
   library.bind(version, "nvrtcVersion");
   int major = 0;
   int minor = 0;
   version(&major, &minor);
-  return fmt::format("{}.{}", major, minor);
+  return {major, minor};
+}
+
+std::string nvrtc_version(const SharedLibrary& library) {
+  return fmt::to_string(fmt::join(nvrtc_major_and_minor(library), "."));
 }
 
 /// NVRTC asks the loader for this library by name alone, and so misses the one beside it in a pip wheel.
@@ -124,6 +129,7 @@ std::optional<RuntimeCompiler> load_compiler(Backend backend) {
   library->bind(compiler.add_name, prefix + "AddNameExpression");
   library->bind(compiler.symbol_of_name, prefix + "GetLoweredName");
   compiler.info = {is_cuda ? "NVRTC " + nvrtc_version(*library) : hiprtc_version(*library), library->path()};
+  compiler.has_own_cache = is_cuda && nvrtc_major_and_minor(*library) >= std::array{12, 9};
   return compiler;
 }
 
@@ -142,12 +148,19 @@ std::vector<const char*> c_strings(std::span<const std::string> texts) {
   return pointers;
 }
 
+/// NVRTC's cache would double ours. An answer from it would also skip the first compilation, which warm_up_once needs.
+std::vector<std::string> options_for(const RuntimeCompiler& compiler, std::string_view architecture) {
+  std::vector<std::string> options = compiler_options(architecture);
+  if (compiler.has_own_cache) options.emplace_back("--no-cache");
+  return options;
+}
+
 /// NVRTC adds its last exit handler during its first compilation, so that one is kept short.
 void warm_up_once(const RuntimeCompiler& nvrtc, std::string_view architecture) {
   static std::once_flag warmed_up;
   const CompilerUse use;
   std::call_once(warmed_up, [&] {
-    const auto options = compiler_options(architecture);
+    const auto options = options_for(nvrtc, architecture);
     RuntimeCompiler::Program program = nullptr;
     if (nvrtc.create(&program, "__global__ void empty() {}", "empty.cu", 0, nullptr, nullptr) != 0) return;
     nvrtc.compile(program, static_cast<int>(options.size()), c_strings(options).data());
@@ -219,7 +232,7 @@ CompiledKernel compile(std::string_view source, std::string_view architecture) {
 CompiledKernel compile_user_source(UserSource source, std::string_view architecture) {
   start_compiler(architecture);
   const auto& compiler = runtime_compiler(backend_of_architecture(architecture));
-  auto options = compiler_options(architecture);
+  auto options = options_for(*compiler, architecture);
   const auto is_standard = [](std::string_view option) {
     return option.starts_with("-std") || option.starts_with("--std");
   };

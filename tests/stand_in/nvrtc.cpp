@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <thread>
@@ -34,7 +35,9 @@ STAND_IN_EXPORT int nvrtcDestroyProgram(std::string** program) {
   return 0;
 }
 
-STAND_IN_EXPORT int nvrtcCompileProgram(const std::string* program, int, void*) {
+STAND_IN_EXPORT int nvrtcCompileProgram(const std::string* program, int count, const char* const* options) {
+  // The real one may otherwise skip its first compilation, after which an exit is not safe.
+  if (std::count(options, options + count, std::string_view("--no-cache")) == 0) std::abort();
   const char* hold = program->find("gemm") == std::string::npos ? nullptr : std::getenv("STAND_IN_HOLD");
   if (hold) std::ofstream(hold, std::ios::in | std::ios::out) << "compiling";
   while (hold && access(hold, F_OK) == 0) std::this_thread::sleep_for(std::chrono::milliseconds(5));
