@@ -225,6 +225,7 @@ TEST_CASE("ranks that shared a GPU give no advice") {
   CHECK(advice.exports.empty());
   CHECK_FALSE(advice.has_new_rule());
   CHECK_THAT(advice.doubt, contains("shared a GPU"));
+  CHECK(advice.fastest.at(0).verdict.name().empty());
 }
 
 TEST_CASE("where han is the default, rules that switch it off stand or fall together") {

@@ -255,7 +255,8 @@ TEST_CASE("NCCL's log tells what ran and what it ignored") {
   CHECK_THAT(remarks[0], contains("Invalid NCCL_NTHREADS 100"));
   CHECK_THAT(remarks[1], contains("never logged reading NCCL_BUFSIZE"));
   const coll::Setting with_rules = {{"NCCL_TUNER_CONFIG_FILE", "rules.conf"}};
-  CHECK(coll::remarks_from_log(coll::Library::nccl, "h NCCL INFO gpuperf's tuner has read 2 rules\n", with_rules).empty());
+  CHECK(coll::remarks_from_log(coll::Library::nccl, "h NCCL INFO gpuperf's tuner has read 2 rules\n", with_rules)
+            .empty());
   CHECK(coll::remarks_from_log(coll::Library::nccl, "h NCCL INFO Init COMPLETE\n", with_rules).size() == 1);
 }
 
