@@ -23,8 +23,7 @@ winner afresh beside cuBLAS or rocBLAS. The winners go into a library for
 For a bias, an activation, tf32gemm, an f32 output or scalars on the device, the
 vendor's time is that of the fastest of cuBLAS's call and cuBLASLt's first 16
 suggestions, with the same epilogue. There is none for SiLU, which cuBLASLt
-lacks. On AMD GPUs only an f32 output has one. cuBLASLt has not yet been timed
-on a GPU.
+lacks. On AMD GPUs only an f32 output has one.
 
 A problem that does not fit in memory is skipped with a warning. A run that is
 expected to take more than ten minutes says so at its start.

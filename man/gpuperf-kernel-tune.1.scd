@@ -30,8 +30,7 @@ takes its place.
 With several problem sizes, each configuration is timed at every size. Each size
 gets a winner, and the least geometric mean is the best compromise.
 
-Kernels have been compiled by NVRTC and hiprtc, and launched on a mock driver. None
-has yet been tuned on a GPU.
+No kernel has been tuned on an AMD GPU. They have only been compiled for one.
 
 # OPTIONS
 

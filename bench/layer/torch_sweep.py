@@ -16,7 +16,7 @@ Operation = Callable[..., Tensor]
 
 
 def size() -> int:
-    drawn = int(2 ** random.uniform(4, 10.5))
+    drawn = int(2 ** random.triangular(4, 11, 10.5))
     return drawn // 8 * 8 if random.random() < 0.6 else drawn
 
 

@@ -38,7 +38,8 @@ class TimedOperands {
   TimedOperands(Testbed& testbed, const Problem& problem, double expected_us, double sample_us,
                 const TimedData& data = {});
 
-  /// Times the rivals side by side, with a foreign kernel between calls. `sample_us` may be shorter than at construction.
+  /// Times the rivals side by side, with a foreign kernel between calls. `sample_us` may be shorter than at
+  /// construction.
   std::vector<measure::Timing> time(std::span<const Runnable* const> rivals, double expected_us, double sample_us,
                                     const stats::StoppingRule& rule) const;
 

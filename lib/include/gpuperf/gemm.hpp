@@ -52,10 +52,10 @@ class Gemm {
   /// Queues the call on its stream; on the CPU it makes it. It neither allocates nor synchronises, and may be captured
   /// in a graph, which must not outlive this object.
   ///
-  /// The workspace has workspace_bytes() on a boundary of 256 bytes. It may hold anything, and calls that can overlap
-  /// each need their own. Throws InputError for a pointer that is needed and is null or less aligned than the problem
-  /// says, if D or the workspace shares a byte with another operand, and for a scalar that the problem rules out. C may
-  /// be D, with the same layout.
+  /// The workspace has workspace_bytes() on a boundary of 256 bytes. It needs no clearing, and calls that can
+  /// overlap each need their own. Throws InputError for a pointer that is needed and is null or less aligned than the
+  /// problem says, if D or the workspace shares a byte with another operand, and for a scalar that the problem rules
+  /// out. C may be D, with the same layout.
   ///
   /// Two kinds of call need another kernel, which the first of them loads and may have to compile: one with a scalar of
   /// 0 on the host where the problem has none, and one whose stream has too small a share of the GPU for the clusters.
