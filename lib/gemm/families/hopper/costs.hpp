@@ -5,7 +5,7 @@ namespace gpuperf::gemm {
 /// Fitted: see ../fitted_costs.hpp. A factor corrects a count of cycles that follows from the hardware's rates.
 struct HopperCosts {
   double fixed_us = 1.41;
-  double cluster_us = 0.3;
+  double cluster_us = 0.0298;
   double memory_factor = 1.06;
   // One step of one block.
   double tensor_factor = 1.12;
