@@ -90,7 +90,7 @@ The images are code, so trust a folder as you would a shared library.
 
 *launches.json* has *format* "gpuperf-gemm-launches", *version* 1, the *entry*
 point of every image, the *nvrtc_or_hiprtc_options* that compile the sources,
-and *problems*. Each of those has:
+and *problems*, which leaves out the complex ones. Each of those has:
 
 *problem*, *kernel*, *workspace_bytes*
 	The workspace is aligned to 256 bytes, and needs no clearing.

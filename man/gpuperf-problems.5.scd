@@ -32,15 +32,17 @@ presets, and parts of *--problem*.
 
 *type*
 	*sgemm* (f32), *dgemm* (f64), *hgemm* or *hpa_hgemm* (f16), *hpa_bf16gemm*
-	(bf16), or *tf32gemm* (f32 whose A and B may be rounded to TF32). The 16-bit
-	types are summed in f32.
+	(bf16), *tf32gemm* (f32 whose A and B may be rounded to TF32), *cgemm* (complex
+	f32) or *zgemm* (complex f64). The 16-bit types are summed in f32. The complex
+	types have no *out_type*, *bias* or *activation*.
 
 *trans*
-	*NN*, *NT*, *TN* or *TT*: whether A and B are transposed. *C*, the conjugate
-	transpose, is read as *T*.
+	*NN*, *NT*, *TN* or *TT*: whether A and B are transposed. *C* in place of
+	*T* is the conjugate transpose, which for a real type is the same.
 
 *m*, *n*, *batch*, *k*
-	From 0 to 2147483647. The batch count comes before k, as in Tensile.
+	From 0 to 2147483647, or for a complex m and k to half of that. The batch count
+	comes before k, as in Tensile.
 
 *batching*
 	*strided* (the default), or *pointers* for an array of pointers for each
@@ -151,9 +153,9 @@ Both layouts are read. In the alternate one, with *ProblemType* at the top
 level, give the config and its list of sizes as two inputs.
 
 *ProblemType* gives the types, the transposes (*TransposeB* is true if absent),
-*Batched*, *StridedBatched* and *UseBeta*. *F32XdlMathOp: X* makes it tf32gemm. A
-*TensorContraction* counts only if its indices are those of a batched matrix
-product.
+*ComplexConjugateA* and *ComplexConjugateB*, *Batched*, *StridedBatched* and
+*UseBeta*. *F32XdlMathOp: X* makes it tf32gemm. A *TensorContraction* counts only
+if its indices are those of a batched matrix product.
 
 Of *GlobalParameters*, *CEqualD* sets *in_place*, and *DataInitTypeAlpha* and
 *DataInitTypeBeta* set alpha and beta to 0, 1 or 2. As in Tensile, both are 2 if

@@ -80,7 +80,7 @@ A program gets the same without the flag if it calls
 |  too_few_calls
 :  The calls so far would not have repaid loading a kernel
 |  unknown_type
-:  Complex numbers, fp8, integers, or a mixture that gpuperf lacks
+:  Complex numbers through cuBLASLt, fp8, integers, or a mixture that gpuperf lacks
 |  unknown_setting
 :  Scales, auxiliary outputs, cuBLAS's own emulation, any unknown attribute
 |  pedantic

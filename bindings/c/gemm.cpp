@@ -14,6 +14,7 @@ struct gpuperf_gemm_library {
 };
 struct gpuperf_gemm {
   gpuperf::gemm::Gemm gemm;
+  bool is_complex;
 };
 // NOLINTEND(readability-identifier-naming)
 
@@ -30,7 +31,7 @@ using gpuperf::gemm::ElementType;
 using gpuperf::gemm::Problem;
 using gpuperf::gemm::Type;
 
-static_assert(GPUPERF_TF32GEMM + 1 == gpuperf::gemm::type_names.size() &&
+static_assert(GPUPERF_ZGEMM + 1 == gpuperf::gemm::type_names.size() &&
                   GPUPERF_F64 == gpuperf::gemm::element_type_names.size() &&
                   GPUPERF_SILU + 1 == gpuperf::gemm::activation_names.size(),
               "gpuperf/gemm.h lacks a value");
@@ -41,7 +42,7 @@ int32_t known_value(int32_t value, int32_t last, std::string_view what) {
 }
 
 Problem from_c(const gpuperf_gemm_problem& p) {
-  return {.type = static_cast<Type>(known_value(p.type, GPUPERF_TF32GEMM, "type")),
+  return {.type = static_cast<Type>(known_value(p.type, GPUPERF_ZGEMM, "type")),
           .transpose_a = p.transpose_a != 0,
           .transpose_b = p.transpose_b != 0,
           .m = p.m,
@@ -56,13 +57,20 @@ Problem from_c(const gpuperf_gemm_problem& p) {
           .alpha = p.alpha,
           .beta = p.beta,
           .alignment_bytes = p.alignment_bytes,
-          .in_place = p.in_place != 0};
+          .in_place = p.in_place != 0,
+          .conjugate_a = p.transpose_a == GPUPERF_CONJUGATE_TRANSPOSED,
+          .conjugate_b = p.transpose_b == GPUPERF_CONJUGATE_TRANSPOSED};
+}
+
+int32_t transpose_code(bool transposes, bool conjugates) {
+  if (conjugates) return GPUPERF_CONJUGATE_TRANSPOSED;
+  return transposes ? GPUPERF_TRANSPOSED : GPUPERF_AS_STORED;
 }
 
 gpuperf_gemm_problem to_c(const Problem& p) {
   return {.type = static_cast<int32_t>(p.type),
-          .transpose_a = p.transpose_a ? 1 : 0,
-          .transpose_b = p.transpose_b ? 1 : 0,
+          .transpose_a = transpose_code(p.transpose_a, p.conjugate_a),
+          .transpose_b = transpose_code(p.transpose_b, p.conjugate_b),
           .pointer_batches = p.batching == Batching::pointers ? 1 : 0,
           .m = p.m,
           .n = p.n,
@@ -105,11 +113,11 @@ gpuperf_gemm_choice to_c(const gpuperf::gemm::Choice& choice) {
   return {choice.kernel.data(), choice.match.data(), choice.math.data(), choice.expected_us};
 }
 
-std::optional<gpuperf::gemm::Scalar> from_c(gpuperf_gemm_scalar scalar, std::string_view name) {
+std::optional<gpuperf::gemm::Scalar> from_c(gpuperf_gemm_scalar scalar, std::string_view name, bool is_complex) {
   if (scalar.on_host && scalar.on_device)
     throw InputError(fmt::format("{} is both on_host and on_device; give one", name));
   if (scalar.on_device) return gpuperf::gemm::Scalar::on_device(scalar.on_device);
-  if (scalar.on_host) return *scalar.on_host;
+  if (scalar.on_host) return gpuperf::gemm::Scalar(scalar.on_host[0], is_complex ? scalar.on_host[1] : 0);
   return std::nullopt;
 }
 
@@ -120,6 +128,8 @@ gpuperf_gemm_problem gpuperf_gemm_packed(int32_t type, int32_t transpose_a, int3
   gpuperf_gemm_problem problem =
       to_c(gpuperf::gemm::packed({Type::sgemm, transpose_a != 0, transpose_b != 0, m, n, batch, k}));
   problem.type = type;  // as given, for the call that uses it to check
+  problem.transpose_a = transpose_code(transpose_a != 0, transpose_a == GPUPERF_CONJUGATE_TRANSPOSED);
+  problem.transpose_b = transpose_code(transpose_b != 0, transpose_b == GPUPERF_CONJUGATE_TRANSPOSED);
   return problem;
 }
 
@@ -166,8 +176,9 @@ int gpuperf_gemm_prepare(const gpuperf_gemm_library* library, const gpuperf_gemm
                          gpuperf_gemm** gemm) {
   return status_of([&] {
     auto*& prepared = required(gemm, "gemm");
-    prepared = new gpuperf_gemm{
-        required(library, "library").library.prepare(from_c(required(problem, "problem")), or_empty(kernel))};
+    const Problem converted = from_c(required(problem, "problem"));
+    prepared = new gpuperf_gemm{required(library, "library").library.prepare(converted, or_empty(kernel)),
+                                is_complex(converted)};
   });
 }
 
@@ -213,7 +224,7 @@ int gpuperf_gemm_request_prepare(const gpuperf_gemm_library* library, const gpup
                            ? from.try_prepare(problem_of(known), limits_of(known), or_empty(known.kernel))
                            : from.prepare(problem_of(known), limits_of(known), or_empty(known.kernel));
     is_compiling = !found;
-    if (found) prepared = new gpuperf_gemm{*found};
+    if (found) prepared = new gpuperf_gemm{*found, is_complex(problem_of(known))};
   });
   return is_compiling ? int{GPUPERF_NOT_READY} : status;
 }
@@ -225,11 +236,11 @@ int gpuperf_gemm_chosen(const gpuperf_gemm* gemm, gpuperf_gemm_choice* choice) {
 int gpuperf_gemm_launch(const gpuperf_gemm* gemm, const gpuperf_gemm_call* call) {
   return status_of([&] {
     const gpuperf_gemm_call known = as_known(call, "call");
-    required(gemm, "gemm")
-        .gemm.launch({{known.a, known.b, known.c, known.d, known.bias},
-                      from_c(known.alpha, "alpha"),
-                      from_c(known.beta, "beta"),
-                      known.workspace,
-                      known.stream});
+    const auto& [prepared, is_complex] = required(gemm, "gemm");
+    prepared.launch({{known.a, known.b, known.c, known.d, known.bias},
+                     from_c(known.alpha, "alpha", is_complex),
+                     from_c(known.beta, "beta", is_complex),
+                     known.workspace,
+                     known.stream});
   });
 }

@@ -175,23 +175,23 @@ static_assert(offsetof(LaunchConfig, attribute_count) == offsetof(CUlaunchConfig
 }
 
 TEST_CASE("rocBLAS is called as AMD's header says") {
-  check_against_header(rocm_folder(), "rocblas/rocblas.h",
-                       name_function("rocblas_operation", "rocblas_operation_", "none transpose") +
-                           name_function("rocblas_datatype", "rocblas_datatype_", "f16_r f32_r f64_r bf16_r") +
-                           name_function("rocblas_gemm_algo", "rocblas_gemm_algo_", "standard") +
-                           "#include \"tests/device/fixtures/blas_arguments.hpp\"\n" +
-                           function_assertions(blas_bindings, "rocblas", 5) +
-                           "static_assert(rocblas_status_success == 0 && rocblas_gemm_flags_none == 0);",
-                       R"(print_calls<decltype(rocblas_gemm_ex), decltype(rocblas_gemm_strided_batched_ex),
+  check_against_header(
+      rocm_folder(), "rocblas/rocblas.h",
+      name_function("rocblas_operation", "rocblas_operation_", "none transpose conjugate_transpose") +
+          name_function("rocblas_datatype", "rocblas_datatype_", "f16_r f32_r f64_r bf16_r f32_c f64_c") +
+          name_function("rocblas_gemm_algo", "rocblas_gemm_algo_", "standard") +
+          "#include \"tests/device/fixtures/blas_arguments.hpp\"\n" + function_assertions(blas_bindings, "rocblas", 5) +
+          "static_assert(rocblas_status_success == 0 && rocblas_gemm_flags_none == 0);",
+      R"(print_calls<decltype(rocblas_gemm_ex), decltype(rocblas_gemm_strided_batched_ex),
                                       decltype(rocblas_gemm_batched_ex)>(gpuperf::Backend::hip);)",
-                       "vendors/rocblas.txt");
+      "vendors/rocblas.txt");
 }
 
 TEST_CASE("cuBLAS is called as NVIDIA's header says") {
   // The header overloads the GEMM functions, so the exported ones have to be picked by their types.
   check_against_header(cuda_folder(), "cublas_v2.h",
-                       name_function("cublasOperation_t", "CUBLAS_OP_", "N T") +
-                           name_function("cudaDataType", "CUDA_", "R_16F R_32F R_64F R_16BF") +
+                       name_function("cublasOperation_t", "CUBLAS_OP_", "N T C") +
+                           name_function("cudaDataType", "CUDA_", "R_16F R_32F R_64F R_16BF C_32F C_64F") +
                            name_function("cublasComputeType_t", "CUBLAS_", "COMPUTE_16F COMPUTE_32F COMPUTE_64F") +
                            name_function("cublasGemmAlgo_t", "CUBLAS_GEMM_", "DEFAULT") +
                            "#include \"tests/device/fixtures/blas_arguments.hpp\"\n" +
@@ -267,7 +267,7 @@ namespace exported {
 EXPORTED(cublasGemmEx) EXPORTED(cublasGemmBatchedEx) EXPORTED(cublasGemmStridedBatchedEx)
 GPUPERF_OF_MAJOR(CHECK, 13)
 }
-static_assert(cublas::execution_failed == CUBLAS_STATUS_EXECUTION_FAILED && cublas::conjugate_transposed == CUBLAS_OP_C);
+static_assert(cublas::execution_failed == CUBLAS_STATUS_EXECUTION_FAILED && gpuperf::gemm::cublas_codes.conjugate_transposed == CUBLAS_OP_C);
 static_assert(cublas::complex_f32 == CUDA_C_32F && cublas::complex_f64 == CUDA_C_64F);
 static_assert(cublas::compute_16f == CUBLAS_COMPUTE_16F && cublas::compute_16f + 1 == CUBLAS_COMPUTE_16F_PEDANTIC);
 static_assert(cublas::compute_32f == CUBLAS_COMPUTE_32F && cublas::compute_32f + 1 == CUBLAS_COMPUTE_32F_PEDANTIC);
@@ -275,7 +275,7 @@ static_assert(cublas::compute_64f == CUBLAS_COMPUTE_64F && cublas::compute_64f +
 static_assert(cublas::compute_tf32 == CUBLAS_COMPUTE_32F_FAST_TF32 && cublas::default_math == CUBLAS_DEFAULT_MATH);
 static_assert(cublas::pedantic_math == CUBLAS_PEDANTIC_MATH && cublas::tf32_math == CUBLAS_TF32_TENSOR_OP_MATH);
 static_assert(cublas::no_narrow_reductions == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
-static_assert(cublas::first_tensor_algorithm == CUBLAS_GEMM_DEFAULT_TENSOR_OP);
+static_assert(cublas::default_tensor_algorithm == CUBLAS_GEMM_DEFAULT_TENSOR_OP);
 static_assert(cublas::last_tensor_algorithm == CUBLAS_GEMM_ALGO15_TENSOR_OP);
 static_assert(lt_attribute::compute_type == CUBLASLT_MATMUL_DESC_COMPUTE_TYPE && lt_row_major == CUBLASLT_ORDER_ROW);
 static_assert(lt_attribute::scalar_type == CUBLASLT_MATMUL_DESC_SCALE_TYPE);

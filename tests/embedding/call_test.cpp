@@ -157,6 +157,31 @@ TEST_CASE("the C API takes an epilogue and a call's scalars, in structs of any v
   gpuperf_gemm_close(library);
 }
 
+TEST_CASE("the C API takes a conjugate transpose and a complex scalar") {
+  const gpuperf_gemm_options options{.device = "cpu"};
+  gpuperf_gemm_library* library = nullptr;
+  REQUIRE(gpuperf_gemm_open(&options, &library) == GPUPERF_OK);
+  const gpuperf_gemm_problem problem =
+      gpuperf_gemm_packed(GPUPERF_CGEMM, GPUPERF_CONJUGATE_TRANSPOSED, GPUPERF_AS_STORED, 1, 1, 1, 1);
+  gpuperf_gemm* gemm = nullptr;
+  REQUIRE(gpuperf_gemm_prepare(library, &problem, nullptr, &gemm) == GPUPERF_OK);
+  alignas(16) const Pair a = {1, 2};
+  alignas(16) const Pair b = {3, 4};
+  alignas(16) Pair d{};
+  const std::array<double, 2> alpha = {0, 1};
+  std::vector<char> workspace(gpuperf_gemm_workspace_bytes(gemm));
+  const gpuperf_gemm_call call{.struct_bytes = sizeof call,
+                               .a = a.data(),
+                               .b = b.data(),
+                               .d = d.data(),
+                               .alpha = {.on_host = alpha.data()},
+                               .workspace = workspace.data()};
+  CHECK(gpuperf_gemm_launch(gemm, &call) == GPUPERF_OK);
+  CHECK(d == Pair{2, 11});  // i (1 - 2i) (3 + 4i)
+  gpuperf_gemm_destroy(gemm);
+  gpuperf_gemm_close(library);
+}
+
 TEST_CASE("a log of misses of version 1 keeps its rows, and takes a problem with an epilogue") {
   const ScratchDir folder;
   const std::string log = folder.write("misses.csv", read_text(source_dir() / "golden/formats/misses-1.csv"));

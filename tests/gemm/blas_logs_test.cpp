@@ -206,15 +206,14 @@ rocblas_gemm_ex,111,112,6,1,9,1,0x1000,f32_r,6,0x2000,f32_r,1,1,0x3000,f32_r,6,0
 ./rocblas-bench -f gemm_ex --transposeB T -m 6 -n 1 -k 9 --beta 1 --ldd 6
 rocblas_dgemm_strided_batched_64,T,N,2,3,4,nan,0x1008,4,50,0x2000,4,0,0,0x3000,2,6,5,atomics_allowed
 rocblas_hgemm_batched,N,N,2,3,4,1,0x1000,2,0x2000,4,0,0x3000,2,7
-rocblas_gemm_ex,N,N,2,3,4,(1,0),0x1000,f32_c,2,0x2000,f32_c,4,(0,0),0x3000,f32_c,2,0x3000,f32_c,2,f32_c,0,0,0
+rocblas_gemm_ex,N,C,2,3,4,(1,0),0x1000,f32_c,2,0x2000,f32_c,3,(0,-2),0x3000,f32_c,2,0x3000,f32_c,2,f32_c,0,0,0
 rocblas_sgemv,N,2,3,1,0x1000,2,0x2000,1,0,0x3000,1
 rocblas_sgemm,N,N,2,3,4,1,0x1000
 )");
   check_problems(workload, {"sgemm,NT,6,1,1,9,beta=1,in_place=1", "dgemm,TN,2,3,5,4,stride_a=50,stride_b=0,alignment=8",
-                            "hgemm,NN,2,3,7,4,batching=pointers"});
+                            "hgemm,NN,2,3,7,4,batching=pointers", "cgemm,NC,2,3,1,4,beta=2,in_place=1"});
   CHECK(workload.entries[0].calls == 1);
-  CHECK_THAT(remarks_of(workload), contains(":6: left out: gpuperf has no type for complex") &&
-                                       contains(":7: left out: rocblas_sgemv") && contains(":8: left out: this trace"));
+  CHECK_THAT(remarks_of(workload), contains(":7: left out: rocblas_sgemv") && contains(":8: left out: this trace"));
 }
 
 TEST_CASE("each line of a mixed log is what it is, with or without a CI system's prefixes") {

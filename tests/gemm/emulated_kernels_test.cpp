@@ -85,6 +85,13 @@ constexpr auto epilogue_cases = std::to_array<NamedCase>({
     {"hpa_bf16gemm,TN,70,45,2,133,bias=true,activation=silu,out_type=f32", "mma_x32_y32_wx1_stages2"},
 });
 
+/// Each way of laying out the real form, and of applying the scalars.
+constexpr auto complex_cases = std::to_array<NamedCase>({
+    {"cgemm,NC,67,40,1,70", "hopper_x128_y32_groups2_fx1_fy1_store1"},
+    {"cgemm,CN,36,24,2,67,beta=1,in_place=true,scalars=device", "hopper_x64_y24_fx2_fy2_loaders2_store2"},
+    {"zgemm,TT,35,33,2,20,batching=pointers", "mma_x32_y32"},
+});
+
 constexpr auto mma_cases = std::to_array<NamedCase>({
     {"hpa_hgemm,TN,136,72,1,200", "mma_x64_y64"},
     {"hpa_bf16gemm,NT,70,45,2,133,beta=1", "mma_x32_y32_wx1_stages2_split2"},
@@ -127,6 +134,11 @@ TEST_CASE("f16x3's correction cancels the tensor cores' rounding toward zero", "
 
 TEST_CASE("TF32 keeps its bound on an emulated H100, on any data", "[emulated]") {
   check_emulated(parsed(tf32_cases), small_h100(), every_kind());
+}
+
+TEST_CASE("complex products keep their bound on an emulated H100", "[emulated]") {
+  check_emulated(parsed(complex_cases), small_h100(),
+                 {DataKind::whole_numbers, DataKind::signed_random, DataKind::hostile, DataKind::huge_a});
 }
 
 TEST_CASE("fused epilogues are right on an emulated H100", "[emulated]") {

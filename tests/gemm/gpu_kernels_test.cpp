@@ -132,6 +132,18 @@ TEST_CASE("emulated f32 keeps its bound on hostile data", "[gpu][emulation]") {
   if (gpu) check_cases(emulating_cases(*gpu), *gpu, all_data_kinds());
 }
 
+TEST_CASE("complex products are right on a GPU", "[gpu]") {
+  const auto gpu = gpu_or_skip();
+  if (!gpu) return;
+  RandomProblems problems(1, 1000);
+  std::vector<KernelCase> cases;
+  while (cases.size() < 32) {
+    const gemm::Problem problem = problems.next_complex();
+    cases.push_back({problem, gemm::candidates(problem, *gpu, gemm::Math::automatic).front()});
+  }
+  check_cases(cases, *gpu, all_data_kinds());
+}
+
 TEST_CASE("small emulated products are repaired", "[gpu][sanitize][repair]") {
   const auto gpu = gpu_or_skip();
   if (!gpu) return;

@@ -52,6 +52,19 @@ class RandomProblems {
     return gemm::normalized(problem);
   }
 
+  gemm::Problem next_complex() {
+    gemm::Problem problem = next();
+    problem.type = one_in(3) ? gemm::Type::zgemm : gemm::Type::cgemm;
+    problem.conjugate_a = problem.transpose_a && one_in(2);
+    problem.conjugate_b = problem.transpose_b && one_in(2);
+    problem.alignment_bytes = std::max(problem.alignment_bytes, gemm::input_bytes(problem));
+    problem.out_type.reset();
+    problem.bias = false;
+    problem.activation = gemm::Activation::none;
+    gemm::validate(problem);
+    return problem;
+  }
+
  private:
   std::int64_t between(std::int64_t least, std::int64_t most) {
     return least + static_cast<std::int64_t>(random_() % (most - least + 1));

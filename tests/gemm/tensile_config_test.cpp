@@ -173,8 +173,11 @@ TEST_CASE("configs in each of Tensile's other forms give their counts of sizes o
   for (const gemm::Omission& omission : workload.skipped) {
     if (omission.reason.find("D overlap") != std::string::npos) sizes += omission.count;
   }
-  CHECK(sizes == 31 + 5 + 3 + 2 + 6);
-  for (const char* reason : {"tensor contraction", "complex f64", "packed int8", "for int8"})
+  CHECK(sizes == 31 + 5 + 3 + 2 + 6 + 4);
+  CHECK(std::ranges::any_of(workload.entries, [](const gemm::WorkloadEntry& entry) {
+    return entry.problem.type == gemm::Type::zgemm && entry.problem.conjugate_b;
+  }));
+  for (const char* reason : {"tensor contraction", "packed int8", "for int8"})
     CHECK_THAT(remarks_of(workload), contains(reason));
   for (const gemm::TensileGroup& group : workload.tensile_groups) {
     INFO(group.place);

@@ -9,10 +9,10 @@ namespace gpuperf::test {
 TEST_CASE("CSV rows become distinct problems whose calls add up") {
   const auto workload = workload_of(
       "My shapes\r\nK;M;N;Batch;Trans;Type;beta;calls;layer\r\n8;1.024;2;1;nt;SGEMM;0,5;3;a\r\n;;;\r\n"
-      "8;4;4;2;TT;hgemm;;;b\r\n8;1024;2;1;NT;sgemm;0,5;2;c\r\n8;4;4;1;NN;zgemm;;7;d\r\n");
+      "8;4;4;2;TT;hgemm;;;b\r\n8;1024;2;1;NT;sgemm;0,5;2;c\r\n8;4;4;1;NN;i8gemm;;7;d\r\n");
   check_problems(workload, {"sgemm,NT,1024,2,1,8,beta=0.5", "hgemm,TT,4,4,2,8"});
   CHECK(workload.entries[0].calls == 5);
-  CHECK_THAT(remarks_of(workload), contains(":7: left out, with 6 more like it: gpuperf has no type 'zgemm'"));
+  CHECK_THAT(remarks_of(workload), contains(":7: left out, with 6 more like it: gpuperf has no type 'i8gemm'"));
   CHECK_THAT(remarks_of(workload), contains("ignored columns: layer"));
   CHECK_THROWS_WITH(workload_of("type,trans,m,n,batch,k\nsgemm,NN,1,1,1,1\nsgemm.,NN,1,1,1,1\n"),
                     contains("input0:3: unknown type"));

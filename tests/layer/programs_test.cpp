@@ -131,6 +131,8 @@ TEST_CASE("calls for the vendor", "[.program]") {
   stand_in_set_device(0);
 
   product.algorithm = 99;
+  CHECK(is_taken(product, "cublasGemmEx", handle));
+  product.algorithm = 100;
   CHECK(is_passed_on(product, "cublasGemmEx", handle));
   product.compute_type = 69;
   CHECK(is_passed_on(product, "cublasGemmEx", handle));

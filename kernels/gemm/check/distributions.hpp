@@ -119,8 +119,9 @@ struct FillOperand {
     using Element = typename Codec::Element;
     for (i64 i = run * run_elements + lane; i < smaller(count(), (run + 1) * run_elements); i += lanes) {
       const i64 entry = i / (operand.lines * operand.depth);
-      const i64 line = (steps.k == 1 ? i / operand.depth : i) % operand.lines;  // in the order of memory
-      const i64 k = (steps.k == 1 ? i : i / operand.lines) % operand.depth;
+      const bool is_along_k = steps.k <= steps.line;  // in the order of memory
+      const i64 line = (is_along_k ? i / operand.depth : i) % operand.lines;
+      const i64 k = (is_along_k ? i : i / operand.lines) % operand.depth;
       static_cast<Element*>(first)[entry * steps.entry + line * steps.line + k * steps.k] =
           operand.distribution == Distribution::table
               ? static_cast<const Element*>(
@@ -144,11 +145,12 @@ struct SampledAxis {
   }
 };
 
-/// Copies the elements where sampled rows and columns cross, as [row][column].
+/// Copies the elements where sampled rows and columns cross, as [row][column][part].
 struct GatherSample {
   const void* first;
   SampledAxis rows;
   SampledAxis columns;
+  int parts;
   double* sample;
 
   GPUPERF_DEVICE i64 runs() const { return ceil_div(rows.count * columns.count, run_elements); }
@@ -158,7 +160,8 @@ struct GatherSample {
     const i64 end = smaller(rows.count * columns.count, (run + 1) * run_elements);
     for (i64 i = run * run_elements + lane; i < end; i += lanes) {
       const i64 offset = rows.index(i / columns.count) * rows.step + columns.index(i % columns.count) * columns.step;
-      sample[i] = Codec::widen(static_cast<const typename Codec::Element*>(first)[offset]);
+      const auto* element = static_cast<const typename Codec::Element*>(first) + offset * parts;
+      for (int part = 0; part < parts; ++part) sample[i * parts + part] = Codec::widen(element[part]);
     }
   }
 };

@@ -64,10 +64,11 @@ struct PatternedMatrix {
   i64 batch;
   PatternAxis row_axis;
   PatternAxis column_axis;
+  int parts;  ///< 2 for complex elements, whose table holds both parts in turn.
 
   GPUPERF_DEVICE i64 runs() const { return ceil_div(rows, run_elements) * columns * batch; }
 
-  /// Calls `visit` with each element, its index in the table, its scale and its row.
+  /// Calls `visit` with each element or part of one, its index in the table, its scale and its row.
   template <class Element, class Visit>
   GPUPERF_DEVICE void visit_run(i64 run, int lane, int lanes, Visit visit) const {
     const i64 runs_per_column = ceil_div(rows, run_elements);
@@ -76,10 +77,11 @@ struct PatternedMatrix {
     const i64 first_row = run % runs_per_column * run_elements;
     const i64 column_offset = column_axis.offset(column, entry);
     const int column_exponent = column_axis.exponent(column, entry);
-    Element* elements = static_cast<Element*>(first) + entry * stride + column * ld;
+    Element* elements = static_cast<Element*>(first) + (entry * stride + column * ld) * parts;
     for (i64 row = first_row + lane; row < smaller(rows, first_row + run_elements); row += lanes) {
-      visit(elements[row], row_axis.offset(row, entry) + column_offset,
-            static_cast<double>(1 << (row_axis.exponent(row, entry) + column_exponent)), row);
+      const i64 index = row_axis.offset(row, entry) + column_offset;
+      const auto scale = static_cast<double>(1 << (row_axis.exponent(row, entry) + column_exponent));
+      for (int part = 0; part < parts; ++part) visit(elements[row * parts + part], index * parts + part, scale, row);
     }
   }
 };

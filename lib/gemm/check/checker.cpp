@@ -100,7 +100,7 @@ Verdict Checker::check_roughly(const Runnable& kernel) { return check_calls(kern
 void Checker::reset_memory() {
   testbed_.device.fill(base_, kernels::poison_byte, placement_.bytes());
   call_ = {.operands = placement_.bind(testbed_.device, base_), .stream = testbed_.stream};
-  placement_.add_scalars(call_, testbed_.device, base_);
+  placement_.add_scalars(call_, testbed_.device, base_, imaginary_parts(problem_, kind_));
   fill_inputs();
 }
 
@@ -185,7 +185,8 @@ Verdict Checker::inspect_result(const kernels::Expectation* expectations) {
   testbed_.passes.run(output_type(problem_), kernels::InspectResult{like_d(placement_.d), expectations,
                                                                     call_.operands.bias, reference_.epilogue});
   const kernels::Tally tally = testbed_.passes.take_tally();
-  const double elements = static_cast<double>(problem_.m * problem_.n) * static_cast<double>(problem_.batch);
+  const double elements =
+      static_cast<double>(problem_.m * problem_.n * parts_of(problem_)) * static_cast<double>(problem_.batch);
   if (tally.faults > 0) {
     return {fmt::format("{} of {} elements are wrong or unwritten, the last at {}", tally.faults, elements,
                         describe_element(tally.last_fault_address))};
@@ -252,7 +253,8 @@ kernels::PatternedMatrix Checker::patterned(const Placement::Matrix& matrix, ker
           matrix.extent.columns,
           entries,
           rows,
-          columns};
+          columns,
+          parts_of(problem_)};
 }
 
 kernels::PatternedMatrix Checker::like_d(const Placement::Matrix& matrix) const {

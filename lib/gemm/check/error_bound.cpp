@@ -19,11 +19,16 @@ double activation_roundoff(const Problem& problem) {
   return is_exact ? 0 : 12 * traits_of(accumulator_type(problem)).roundoff;
 }
 
+/// Of a sum and its scalars. A part of a complex sum has twice the terms, and its scalars take four more steps.
+double rounding_count(const Problem& problem) {
+  return static_cast<double>(is_complex(problem) ? 2 * problem.k + 6 : problem.k + 2);
+}
+
 }  // namespace
 
 double rounding_bound(const Problem& problem, double magnitude) {
   const TypeTraits type = traits_of(problem.type);
-  const auto roundings = static_cast<double>(problem.k + (problem.bias ? 3 : 2));
+  const double roundings = rounding_count(problem) + (problem.bias ? 1 : 0);
   return (roundings * type.accumulation_roundoff + type.product_roundoff) * magnitude;
 }
 
@@ -32,7 +37,7 @@ double exact_data_bound(const Problem& problem, double magnitude) { return bias_
 kernels::EpilogueBound epilogue_bound(const Problem& problem) {
   const ElementTraits output = traits_of(output_type(problem));
   // Each step may lose half of the least accumulator, before alpha multiplies it.
-  const double steps = static_cast<double>(problem.k + 2) * std::max(1.0, std::abs(problem.alpha) / 2);
+  const double steps = rounding_count(problem) * std::max(1.0, std::abs(problem.alpha) / 2);
   return {.activation = in_kernels(problem.activation),
           .bias_roundoff = bias_roundoff(problem),
           .activation_roundoff = activation_roundoff(problem),

@@ -8,7 +8,7 @@
 namespace gpuperf::gemm {
 
 /// For alpha A B + beta C: the classical bound (k + 2) u `magnitude`, where that is |alpha| |A||B| + |beta C|. A bias
-/// is one more term, and TF32 also rounds each factor.
+/// is one more term, and TF32 also rounds each factor. It holds for each part of a complex result, over its real terms.
 double rounding_bound(const Problem& problem, double magnitude);
 
 /// The same for data whose products and their sums are exact, so that only adding a bias rounds.

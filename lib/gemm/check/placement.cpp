@@ -37,7 +37,7 @@ Placement::Placement(const Problem& problem, Purpose purpose) : problem_(problem
 }
 
 Placement::Matrix Placement::place(ElementType type, Extent extent, Layout layout, int odd_number) {
-  const int size = bytes_of(type);
+  const int size = element_bytes(type);
   const int alignment_bytes = alignment_of(problem_, size);
   const std::int64_t span = span_elements(extent, layout.ld);
   if (problem_.batching == Batching::pointers) layout.stride = round_up(span, 16 / size);
@@ -54,7 +54,7 @@ Placement::Matrix Placement::place(ElementType type, Extent extent, Layout layou
 }
 
 Placement::Matrix Placement::place_vector(ElementType type, std::int64_t count) {
-  Matrix vector = place_bytes(count * bytes_of(type), purpose_ == Purpose::checking ? bytes_of(type) : 0);
+  Matrix vector = place_bytes(count * element_bytes(type), purpose_ == Purpose::checking ? element_bytes(type) : 0);
   vector.extent = {count, 1};
   vector.layout = {count, 0};
   vector.type = type;
@@ -82,7 +82,7 @@ Operands Placement::bind(Device& device, std::byte* base) const {
   std::vector<std::byte*> entries;
   for (const Matrix* matrix : {&a, &b, &c, &d}) {
     for (std::int64_t entry = problem_.batch; entry-- > 0;) {
-      entries.push_back(base + matrix->first_offset + entry * matrix->layout.stride * bytes_of(matrix->type));
+      entries.push_back(base + matrix->first_offset + entry * matrix->layout.stride * element_bytes(matrix->type));
     }
   }
   auto* arrays = reinterpret_cast<void**>(base + pointers.first_offset);
@@ -91,18 +91,19 @@ Operands Placement::bind(Device& device, std::byte* base) const {
           arrays + 3 * problem_.batch, bias_address};
 }
 
-void Placement::add_scalars(Call& call, Device& device, std::byte* base) const {
-  const auto scalar = [&](double value, int index) -> Scalar {
-    if (!problem_.device_scalars) return value;
-    std::byte* address = base + scalars.first_offset + std::ptrdiff_t{index} * bytes_of(scalars.type);
+void Placement::add_scalars(Call& call, Device& device, std::byte* base, ImaginaryParts imaginary) const {
+  const auto scalar = [&](double real_part, double imaginary_part, int index) {
+    if (!problem_.device_scalars) return Scalar(real_part, imaginary_part);
+    std::byte* address = base + scalars.first_offset + std::ptrdiff_t{index} * element_bytes(scalars.type);
     with_element_type(scalars.type, [&]<class Element>(Element /*zero*/) {
-      const auto stored = static_cast<AccumulatorOf<Element>>(value);
-      device.upload(address, &stored, sizeof stored);
+      using Part = AccumulatorOf<Element>;
+      const std::array parts = {static_cast<Part>(real_part), static_cast<Part>(imaginary_part)};
+      device.upload(address, parts.data(), element_bytes(scalars.type));
     });
     return Scalar::on_device(address);
   };
-  if (has_product(problem_)) call.alpha = scalar(problem_.alpha, 0);
-  if (problem_.beta != 0) call.beta = scalar(problem_.beta, 1);
+  if (has_product(problem_)) call.alpha = scalar(problem_.alpha, imaginary.alpha, 0);
+  if (problem_.beta != 0) call.beta = scalar(problem_.beta, imaginary.beta, 1);
 }
 
 }  // namespace gpuperf::gemm

@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "device/device.hpp"
+#include "gemm/check/prototypes.hpp"
 #include "gemm/problem/problem.hpp"
 #include "kernels/gemm/check/distributions.hpp"
 
@@ -19,7 +20,7 @@ class Placement {
     std::size_t region_offset = 0;  ///< The region holds the matrix and a guard band on each side.
     std::size_t region_bytes = 0;
     std::size_t first_offset = 0;
-    ElementType type = ElementType::f32;
+    ElementType type = ElementType::f32;  ///< Of each part of a complex element.
   };
 
   enum class Purpose : std::uint8_t {
@@ -49,9 +50,10 @@ class Placement {
 
   /// Gives the call the problem's scalars, but for those that Runnable::run leaves out. If the problem
   /// asks for it, they go by their addresses in the block.
-  void add_scalars(Call& call, Device& device, std::byte* base) const;
+  void add_scalars(Call& call, Device& device, std::byte* base, ImaginaryParts imaginary = {}) const;
 
  private:
+  int element_bytes(ElementType type) const { return parts_of(problem_) * bytes_of(type); }
   Matrix place(ElementType type, Extent extent, Layout layout, int odd_number);
   Matrix place_vector(ElementType type, std::int64_t count);
   Matrix place_bytes(std::size_t bytes, std::size_t misalignment_bytes);

@@ -37,8 +37,8 @@ ProductSample::ProductSample(Testbed& testbed, const Problem& problem, const Pla
       base_(base),
       entries_{has_empty_output(problem) ? 0 : std::min<std::int64_t>(problem.batch, 3), problem.batch} {
   if (entries_.count == 0) return;
-  const double elements =
-      multiplications / (static_cast<double>(problem.k) + cost_of_an_element) / static_cast<double>(entries_.count);
+  const double elements = multiplications / (static_cast<double>(problem.k * parts_ * parts_) + cost_of_an_element) /
+                          static_cast<double>(entries_.count);
   const auto share = [](double count, std::int64_t size) {
     return static_cast<std::int64_t>(std::clamp(count, 1.0, static_cast<double>(size)));
   };
@@ -51,7 +51,7 @@ ProductSample::ProductSample(Testbed& testbed, const Problem& problem, const Pla
     const std::vector<double> c =
         problem.beta == 0 ? std::vector<double>(products.size()) : gather_like_d(placement.c, entries_.index(i));
     for (std::size_t at = 0; at < products.size(); ++at)
-      expectations_.push_back(expectation_of(products[at], c[at], bias[at / columns_.count]));
+      expectations_.push_back(expectation_of(products[at], c[at], bias[at / parts_ / columns_.count]));
   }
 }
 
@@ -65,8 +65,8 @@ Verdict ProductSample::inspect() const {
     for (std::int64_t at = 0; at < std::ssize(found); ++at, ++expected) {
       if (!is_allowed(found[at], *expected, traits_of(output_type(problem_)).largest)) {
         return {fmt::format("row {}, column {} of entry {} is {:.9g}, and should be within {:.2g} of {:.9g}",
-                            rows_.index(at / columns_.count), columns_.index(at % columns_.count), entries_.index(i),
-                            found[at], expected->tolerance, expected->value)};
+                            rows_.index(at / parts_ / columns_.count), columns_.index(at / parts_ % columns_.count),
+                            entries_.index(i), found[at], expected->tolerance, expected->value)};
       }
       const long double value = expected->value;
       if (!std::isfinite(found[at] - value + expected->tolerance)) continue;
@@ -82,10 +82,10 @@ Verdict ProductSample::inspect() const {
 
 std::vector<double> ProductSample::gather(const Placement::Matrix& matrix, std::int64_t offset,
                                           kernels::SampledAxis rows, kernels::SampledAxis columns) const {
-  std::vector<double> sample(rows.count * columns.count);
+  std::vector<double> sample(rows.count * columns.count * parts_);
   auto* on_device = reinterpret_cast<double*>(testbed_.tables.reserve(sample.size() * sizeof(double)));
-  const std::byte* first = base_ + matrix.first_offset + offset * bytes_of(matrix.type);
-  testbed_.passes.run(matrix.type, kernels::GatherSample{first, rows, columns, on_device});
+  const std::byte* first = base_ + matrix.first_offset + offset * parts_ * bytes_of(matrix.type);
+  testbed_.passes.run(matrix.type, kernels::GatherSample{first, rows, columns, parts_, on_device});
   testbed_.device.download(sample.data(), on_device, sample.size() * sizeof(double));
   return sample;
 }
@@ -95,29 +95,30 @@ std::vector<double> ProductSample::gather_like_d(const Placement::Matrix& matrix
 }
 
 std::vector<ProductSample::Sum> ProductSample::dot_products(std::int64_t entry) const {
-  std::vector<Sum> sums(rows_.count * columns_.count);
+  std::vector<Sum> sums(rows_.count * columns_.count * parts_);
   const std::int64_t piece = std::max<std::int64_t>(most_gathered_at_once / (rows_.count + columns_.count), 1);
   // As in BLAS, A and B do not count if alpha is 0.
   for (std::int64_t first_k = 0; first_k < problem_.k && problem_.alpha != 0; first_k += piece) {
     const std::int64_t depth = std::min(piece, problem_.k - first_k);
-    const auto lines_of = [&](const Placement::Matrix& matrix, kernels::OperandSteps steps,
-                              kernels::SampledAxis lines) {
-      return gather(matrix, entry * steps.entry + first_k * steps.k, with_step(lines, steps.line),
-                    {depth, depth, steps.k});
+    const auto lines_of = [&](const Placement::Matrix& matrix, kernels::OperandSteps steps, kernels::SampledAxis lines,
+                              bool conjugates) {
+      std::vector<double> values = gather(matrix, entry * steps.entry + first_k * steps.k, with_step(lines, steps.line),
+                                          {depth, depth, steps.k});
+      if (conjugates && parts_ == 2) conjugate(std::span(values));
+      return values;
     };
-    const std::vector<double> a = lines_of(placement_.a, placement_.steps_in_a(), rows_);
-    const std::vector<double> b = lines_of(placement_.b, placement_.steps_in_b(), columns_);
+    const std::vector<double> a = lines_of(placement_.a, placement_.steps_in_a(), rows_, problem_.conjugate_a);
+    const std::vector<double> b = lines_of(placement_.b, placement_.steps_in_b(), columns_, problem_.conjugate_b);
+    const std::int64_t line_length = depth * parts_;
     parallel_for(rows_.count, [&](std::size_t row) {
-      for (std::int64_t column = 0; column < columns_.count; ++column) {
-        const double* from_a = &a[row * depth];
-        const double* from_b = &b[column * depth];
-        Sum sum = sums[row * columns_.count + column];
-        for (std::int64_t k = 0; k < depth; ++k) {
-          const long double product = static_cast<long double>(from_a[k]) * from_b[k];
-          sum.value += product;
-          sum.magnitude += product < 0 ? -product : product;
-        }
-        sums[row * columns_.count + column] = sum;
+      for (std::int64_t at = 0; at < columns_.count * parts_; ++at) {
+        const double* from_a = &a[row * line_length];
+        const double* from_b = &b[at / parts_ * line_length];
+        const auto part = static_cast<int>(at % parts_);
+        Sum sum = sums[row * columns_.count * parts_ + at];
+        for (std::int64_t k = 0; k < line_length; k += parts_)
+          for_each_real_product(from_a + k, from_b + k, parts_, part, [&](long double x, double y) { sum.add(x * y); });
+        sums[row * columns_.count * parts_ + at] = sum;
       }
     });
   }

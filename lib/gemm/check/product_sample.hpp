@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "gemm/check/real_products.hpp"
 #include "gemm/check/testbed.hpp"
 
 namespace gpuperf::gemm {
@@ -19,11 +20,9 @@ class ProductSample {
   Verdict inspect() const;
 
  private:
-  struct Sum {
-    long double value = 0;
-    long double magnitude = 0;
-  };
+  using Sum = BoundedSum<long double>;
 
+  /// As [row][column][part].
   std::vector<double> gather(const Placement::Matrix& matrix, std::int64_t offset, kernels::SampledAxis rows,
                              kernels::SampledAxis columns) const;
   std::vector<double> gather_like_d(const Placement::Matrix& matrix, std::int64_t entry) const;
@@ -34,10 +33,11 @@ class ProductSample {
   const Problem& problem_;
   const Placement& placement_;
   const std::byte* base_;
+  int parts_ = parts_of(problem_);
   kernels::SampledAxis entries_;
   kernels::SampledAxis rows_{};
   kernels::SampledAxis columns_{};
-  std::vector<kernels::Expectation> expectations_;  ///< [entry][row][column]
+  std::vector<kernels::Expectation> expectations_;  ///< [entry][row][column][part]
 };
 
 }  // namespace gpuperf::gemm

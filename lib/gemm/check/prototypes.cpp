@@ -14,7 +14,8 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 std::uint64_t counter_of(PrototypeElement at) {
-  return static_cast<std::uint64_t>(at.k | std::int64_t{at.prototype} << 40 | static_cast<std::int64_t>(at.side) << 50);
+  return static_cast<std::uint64_t>(at.k | std::int64_t{at.prototype} << 40 | static_cast<std::int64_t>(at.side) << 50 |
+                                    std::int64_t{at.part} << 54);
 }
 
 double ordinary_value(PrototypeElement at) { return kernels::uniform_value(counter_of(at)); }

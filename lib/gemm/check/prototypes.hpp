@@ -47,10 +47,23 @@ struct PrototypeElement {
   int prototype;
   std::int64_t k;
   std::int64_t length;
+  int part = 0;  ///< 1 for an imaginary one.
 };
 
 /// Before scaling.
 double prototype_value(DataKind kind, PrototypeElement element);
+
+/// Of the scalars that the checker gives a complex problem.
+struct ImaginaryParts {
+  double alpha = 0;
+  double beta = 0;
+};
+
+/// Real scalars take a shorter way, so the random kinds have those.
+inline ImaginaryParts imaginary_parts(const Problem& problem, DataKind kind) {
+  if (!is_complex(problem) || is_random(kind)) return {};
+  return {problem.alpha == 0 ? 0 : 0.5, problem.beta == 0 ? 0 : -0.25};
+}
 
 /// How many of the first prototypes are used seldom.
 std::int64_t rare_class_count(DataKind kind, std::int64_t classes);

@@ -7,6 +7,7 @@
 
 #include "base/parallel.hpp"
 #include "gemm/check/error_bound.hpp"
+#include "gemm/check/real_products.hpp"
 #include "gemm/problem/element.hpp"
 
 namespace gpuperf::gemm {
@@ -31,18 +32,20 @@ class ReferenceBuilder {
         kind_(kind),
         reference_(reference),
         classes_(reference.classes),
-        a_(draw<Element>(Side::a, problem.k, reference.a_prototypes)),
-        b_(draw<Element>(Side::b, problem.k, reference.b_prototypes)),
+        parts_(parts_of(problem)),
+        a_(conjugated_if(problem.conjugate_a, draw<Element>(Side::a, problem.k, reference.a_prototypes))),
+        b_(conjugated_if(problem.conjugate_b, draw<Element>(Side::b, problem.k, reference.b_prototypes))),
         c_(draw<Out>(Side::c, classes_, reference.c_table)) {
     if (problem.bias) draw_bias();
   }
 
   void build() {
-    const auto count = static_cast<std::size_t>(classes_ * classes_);
+    const auto count = static_cast<std::size_t>(classes_ * classes_ * parts_);
     std::vector<double> plain_errors(count);
     reference_.expectations.resize(count);
     parallel_for(
-        count, [&](std::size_t index) { plain_errors[index] = work_out(index); }, problem_.k < 256 ? 1 : core_count());
+        count / parts_, [&](std::size_t index) { work_out(index, &plain_errors[index * parts_]); },
+        problem_.k < 256 ? 1 : core_count());
     for (std::size_t i = 0; i < count; ++i) {
       const double square = plain_errors[i] * plain_errors[i];
       reference_.mean_square_value += std::pow(reference_.expectations[i].value, 2) / static_cast<double>(count);
@@ -57,19 +60,25 @@ class ReferenceBuilder {
 
   template <class Stored>
   std::vector<Accumulator> draw(Side side, std::int64_t length, std::vector<std::byte>& stored) const {
-    std::vector<Accumulator> values(classes_ * length);
+    std::vector<Accumulator> values(classes_ * length * parts_);
     stored.resize(values.size() * sizeof(Stored));
     auto* elements = reinterpret_cast<Stored*>(stored.data());
     const double least_scale = std::ldexp(1.0, reference_.scaling.least_exponent * (side == Side::c ? 2 : 1));
     const auto draw_prototype = [&](std::size_t prototype) {
-      for (std::int64_t k = 0; k < length; ++k) {
-        const std::size_t i = prototype * length + k;
-        const double value = prototype_value(kind_, {side, static_cast<int>(prototype), k, length});
+      for (std::int64_t at = 0; at < length * parts_; ++at) {
+        const std::size_t i = prototype * length * parts_ + at;
+        const double value = prototype_value(
+            kind_, {side, static_cast<int>(prototype), at / parts_, length, static_cast<int>(at % parts_)});
         elements[i] = rounded<Stored>(static_cast<Accumulator>(value * least_scale));
         values[i] = widened(elements[i]);
       }
     };
     parallel_for(classes_, draw_prototype, length < 256 ? 1 : core_count());
+    return values;
+  }
+
+  std::vector<Accumulator> conjugated_if(bool conjugates, std::vector<Accumulator> values) const {
+    if (conjugates && parts_ == 2) conjugate(std::span(values));
     return values;
   }
 
@@ -99,35 +108,53 @@ class ReferenceBuilder {
                                                                            : nearest;
   }
 
-  /// Sets one expectation, and returns the error of plain arithmetic.
-  double work_out(std::size_t index) const {
-    const Accumulator* a = a_.data() + index / classes_ * problem_.k;
-    const Accumulator* b = b_.data() + index % classes_ * problem_.k;
-    Exact exact = 0;
-    Exact magnitude = 0;
+  /// One part of a dot product, and the same in plain arithmetic.
+  std::pair<BoundedSum<Exact>, Accumulator> dot_product(std::size_t index, int part) const {
+    const Accumulator* a = a_.data() + index / classes_ * problem_.k * parts_;
+    const Accumulator* b = b_.data() + index % classes_ * problem_.k * parts_;
+    BoundedSum<Exact> exact;
     Accumulator plain = 0;
     const std::int64_t depth = problem_.alpha == 0 ? 0 : problem_.k;  // as in BLAS, A and B then do not count
     const bool needs_plain = is_random(kind_);                        // subnormal products would take long
     for (std::int64_t k = 0; k < depth; ++k) {
-      const Exact product = static_cast<Exact>(a[k]) * b[k];
-      exact += product;
-      magnitude += std::abs(product);
-      if (needs_plain) plain = plain_sum(plain, as_multiplied(a[k]) * as_multiplied(b[k]), k);
+      for_each_real_product(a + k * parts_, b + k * parts_, parts_, part, [&](Accumulator x, Accumulator y) {
+        exact.add(static_cast<Exact>(x) * y);
+        if (needs_plain) plain = plain_sum(plain, as_multiplied(x) * as_multiplied(y), k);
+      });
+    }
+    return {exact, plain};
+  }
+
+  /// Sets the expectation of each part of one element, and the error of plain arithmetic.
+  void work_out(std::size_t index, double* plain_errors) const {
+    std::array<BoundedSum<Exact>, 2> product;
+    std::array<BoundedSum<Exact>, 2> c;
+    std::array<Accumulator, 2> plain{};
+    for (int part = 0; part < parts_; ++part) {
+      std::tie(product.at(part), plain.at(part)) = dot_product(index, part);
+      c.at(part).add(c_[index * parts_ + part]);
     }
     const auto alpha = static_cast<Accumulator>(problem_.alpha);
     const auto beta = static_cast<Accumulator>(problem_.beta);
-    const Exact c_term = static_cast<Exact>(beta) * c_[index];
-    const auto value = static_cast<double>(alpha * exact + c_term);
-    const auto terms = static_cast<double>(std::abs(alpha) * magnitude + std::abs(c_term));
+    const ImaginaryParts imaginary = imaginary_parts(problem_, kind_);
     const auto bound = kind_ == DataKind::whole_numbers ? exact_data_bound : rounding_bound;
-    reference_.expectations[index] = {value, std::isfinite(value) ? bound(problem_, terms) : 0};
-    return needs_plain ? as_stored(alpha * plain + beta * c_[index]) - value : 0;
+    for (int part = 0; part < parts_; ++part) {
+      BoundedSum<Exact> sum;
+      sum.add_scaled({alpha, imaginary.alpha}, product.data(), part);
+      sum.add_scaled({beta, imaginary.beta}, c.data(), part);
+      const auto value = static_cast<double>(sum.value);
+      const std::size_t at = index * parts_ + part;
+      reference_.expectations[at] = {value,
+                                     std::isfinite(value) ? bound(problem_, static_cast<double>(sum.magnitude)) : 0};
+      plain_errors[part] = is_random(kind_) ? as_stored(alpha * plain.at(part) + beta * c_[at]) - value : 0;
+    }
   }
 
   const Problem& problem_;
   DataKind kind_;
   Reference& reference_;
   std::int64_t classes_;
+  int parts_;
   std::vector<Accumulator> a_;
   std::vector<Accumulator> b_;
   std::vector<Accumulator> c_;

@@ -21,7 +21,7 @@ struct Reference {
 
   std::int64_t classes;
   Scaling scaling;
-  // The problem's elements, at the least scale.
+  // The problem's elements, at the least scale. Complex ones have their two parts in turn, as do the expectations.
   std::vector<std::byte> a_prototypes;  ///< [class of the row][k]
   std::vector<std::byte> b_prototypes;  ///< [class of the column][k]
   std::vector<std::byte> c_table;       ///< [class of the row][class of the column]

@@ -150,6 +150,8 @@ std::string TimedData::misfit(const Problem& problem) const {
     if (needs_f32_range && largest < 1e38) return fmt::format("f16 lacks the range for {} data", source.kind);
     if (!source.file) continue;
     const std::string path = source.file->path.string();
+    if (is_complex(problem))
+      return fmt::format("{} is real, and {} needs complex numbers", path, name_of(problem.type));
     if (const std::string cause = shape_misfit(source.file->array, problem, &source == sources_.data()); !cause.empty())
       return fmt::format("{} {}", path, cause);
     if (source.file->largest > largest)
@@ -159,18 +161,22 @@ std::string TimedData::misfit(const Problem& problem) const {
 }
 
 void TimedData::fill(Testbed& testbed, const Problem& problem, const Placement& placement, std::byte* base) const {
-  for (const Source& source : sources_) {
-    const bool is_a = &source == sources_.data();
+  const int parts = parts_of(problem);
+  for (int i = 0; i < 2 * parts; ++i) {
+    const bool is_a = i < parts;
+    const int part = i % parts;
+    const Source& source = sources_.at(i / parts);
+    const kernels::OperandSteps steps = is_a ? placement.steps_in_a() : placement.steps_in_b();
     const Placement::Matrix& matrix = is_a ? placement.a : placement.b;
     kernels::FillOperand pass{
         .operand = {.distribution =
                         static_cast<kernels::Distribution>(std::ranges::find(kinds, source.kind) - kinds.begin()),
-                    .seed = is_a ? 1ULL << 62 : 1ULL << 63,
+                    .seed = (is_a ? 1ULL << 62 : 1ULL << 63) + part * (1ULL << 61),
                     .lines = is_a ? problem.m : problem.n,
                     .depth = problem.k,
                     .entries = matrix.layout.stride == 0 ? std::min<std::int64_t>(problem.batch, 1) : problem.batch},
-        .first = base + matrix.first_offset,
-        .steps = is_a ? placement.steps_in_a() : placement.steps_in_b()};
+        .first = base + matrix.first_offset + std::ptrdiff_t{part} * bytes_of(matrix.type),
+        .steps = {steps.entry * parts, steps.line * parts, steps.k * parts}};
     if (source.file) {
       pass.table = upload_as(matrix.type, source.file->array, testbed);
       pass.table_steps = steps_in(source.file->array, is_a);

@@ -1,5 +1,6 @@
 #include "gemm/families/appraiser.hpp"
 
+#include "gemm/families/complex/real_form.hpp"
 #include "gemm/families/hopper/shape.hpp"
 
 namespace gpuperf::gemm {
@@ -16,12 +17,13 @@ Kernel plain(Kernel kernel) {
 }
 
 Appraiser::Appraiser(const Problem& problem, const DeviceInfo& device, const FittedCosts& costs)
-    : problem_(problem),
+    : problem_(as_real(problem)),
       device_(device),
       costs_(costs),
-      least_us_(least_time_us(problem, device)),
-      obstacle_to_hopper_(obstacle_to_hopper(problem, device)),
-      hopper_rules_{HopperRules(problem, device, false), HopperRules(problem, device, true)} {}
+      least_us_(least_time_us(problem_, device)),
+      complex_passes_us_(complex_passes_us(problem, device)),
+      obstacle_to_hopper_(obstacle_to_hopper(problem_, device)),
+      hopper_rules_{HopperRules(problem_, device, false), HopperRules(problem_, device, true)} {}
 
 const HopperRules* Appraiser::hopper_rules(const Kernel& kernel) const {
   const auto* hopper = std::get_if<HopperKernel>(&kernel);
@@ -61,7 +63,11 @@ Appraisal Appraiser::appraise_in_any_family(const Kernel& kernel) const {
 
 Appraisal Appraiser::appraise(const Kernel& kernel, double hopeless_us) const {
   const HopperRules* rules = hopper_rules(kernel);
-  return rules ? appraise_hopper(std::get<HopperKernel>(kernel), *rules, hopeless_us) : appraise_in_any_family(kernel);
+  Appraisal appraisal = rules
+                            ? appraise_hopper(std::get<HopperKernel>(kernel), *rules, hopeless_us - complex_passes_us_)
+                            : appraise_in_any_family(kernel);
+  appraisal.estimated_us += complex_passes_us_;
+  return appraisal;
 }
 
 [[gnu::flatten]] Kernel Appraiser::adapted(const Kernel& kernel) const {

@@ -30,10 +30,12 @@ struct Appraisal {
   Features features{problem_feature_count};  ///< None with an obstacle, or on the CPU.
 };
 
-/// A problem on a device, with what all of its kernels' appraisals share. It refers to its arguments.
+/// A problem on a device, with what all of its kernels' appraisals share. It refers to the last two arguments.
 class Appraiser {
  public:
   Appraiser(const Problem& problem, const DeviceInfo& device, const FittedCosts& costs = built_in_costs);
+  Appraiser(const Appraiser&) = delete;
+  Appraiser& operator=(const Appraiser&) = delete;
 
   /// The problem's own, on a GPU.
   Features features() const { return problem_features(hopper_rules_[0].oriented(), device_); }
@@ -54,10 +56,11 @@ class Appraiser {
   Appraisal appraise_hopper(const HopperKernel& kernel, const HopperRules& rules, double hopeless_us) const;
   void begin_features(Appraisal& appraisal, const Kernel& kernel) const;
 
-  const Problem& problem_;
+  Problem problem_;  ///< as_real
   const DeviceInfo& device_;
   const FittedCosts& costs_;
   double least_us_;
+  double complex_passes_us_;
   Obstacle obstacle_to_hopper_;
   std::array<HopperRules, 2> hopper_rules_;
 };

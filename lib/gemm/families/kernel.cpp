@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "gemm/families/complex/complex_gemm.hpp"
+#include "gemm/families/complex/real_form.hpp"
 #include "gemm/families/fitted_costs.hpp"
 #include "gemm/families/gpu/costs.hpp"
 #include "gemm/families/gpu/planned_gemm.hpp"
@@ -61,7 +63,7 @@ std::string_view math_name(const Kernel& kernel, const Problem& problem) {
 }
 
 Obstacle obstacle(const Kernel& kernel, const Problem& asked, const DeviceInfo& device) {
-  const Problem problem = as_computed(asked);
+  const Problem problem = as_real(as_computed(asked));
   const auto* for_cpu = std::get_if<cpu::CpuKernel>(&kernel);
   if ((for_cpu != nullptr) != (device.id.backend == Backend::cpu)) return "is for another kind of device";
   if (for_cpu) return cpu::can_run(*for_cpu) ? Obstacle() : "this CPU lacks its instructions";
@@ -72,19 +74,22 @@ Obstacle obstacle(const Kernel& kernel, const Problem& asked, const DeviceInfo& 
 }
 
 double least_time_us(const Problem& asked, const DeviceInfo& device) {
-  const Problem problem = as_computed(asked);
+  const Problem problem = as_real(as_computed(asked));
   return device.id.backend == Backend::cpu ? cpu_estimate_us(problem, device) : roofline_us(problem, device);
 }
 
 double estimate_us(const Kernel& kernel, const Problem& asked, const DeviceInfo& device, const FittedCosts& costs) {
-  const Problem problem = as_computed(asked);
+  const Problem problem = as_real(as_computed(asked));
   if (device.id.backend == Backend::cpu) return cpu_estimate_us(problem, device);
-  return visit_gpu_kernel(kernel,
-                          [&](const auto& in_family) { return estimate_us(in_family, problem, device, costs); });
+  return complex_passes_us(as_computed(asked), device) + visit_gpu_kernel(kernel, [&](const auto& in_family) {
+           return estimate_us(in_family, problem, device, costs);
+         });
 }
 
 Plan plan_of(const Kernel& kernel, const Problem& problem, const DeviceInfo& gpu) {
   if (has_empty_output(problem)) return {};
+  if (is_complex(problem))
+    return with_complex_passes(plan_of(kernel, as_real(as_computed(problem)), gpu), as_computed(problem), gpu);
   return visit_gpu_kernel(kernel, [&](const auto& in_family) { return plan(in_family, as_computed(problem), gpu); });
 }
 
@@ -96,7 +101,7 @@ std::vector<std::string> sources_of(const Kernel& kernel, const Problem& problem
 
 std::vector<Kernel> variations(const Kernel& kernel, const Problem& problem, const DeviceInfo& device) {
   auto kernels = visit_gpu_kernel(kernel, [&](const auto& in_family) {
-    const auto varied = variations(in_family, as_computed(problem), device);
+    const auto varied = variations(in_family, as_real(as_computed(problem)), device);
     return std::vector<Kernel>(varied.begin(), varied.end());
   });
   std::erase_if(kernels, [&](const Kernel& varied) { return varied == kernel || obstacle(varied, problem, device); });
@@ -104,6 +109,8 @@ std::vector<Kernel> variations(const Kernel& kernel, const Problem& problem, con
 }
 
 std::unique_ptr<Runnable> prepare(const Kernel& kernel, const Problem& problem, KernelLoader* loader) {
+  if (is_complex(problem))
+    return prepare_complex(as_computed(problem), prepare(kernel, as_real(as_computed(problem)), loader), loader);
   if (!loader) return cpu::prepare(std::get<cpu::CpuKernel>(kernel), as_computed(problem));
   return std::make_unique<PlannedGemm>(plan_of(kernel, problem, loader->info()), *loader);
 }
@@ -119,7 +126,7 @@ void rank(std::vector<Kernel>& kernels, const Problem& problem, const DeviceInfo
 }
 
 std::vector<Kernel> candidates(const Problem& asked, const DeviceInfo& device, Math math) {
-  const Problem problem = as_computed(asked);
+  const Problem problem = as_real(as_computed(asked));
   std::vector<Kernel> kernels;
   const auto add = [&](const auto& proposed) { kernels.insert(kernels.end(), proposed.begin(), proposed.end()); };
   if (device.id.backend == Backend::cpu) {

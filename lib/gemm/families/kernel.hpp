@@ -1,6 +1,7 @@
 #pragma once
 
-// A kernel of any family, and what can be asked of it without knowing which. Families see a problem as_computed.
+// A kernel of any family, and what can be asked of it without knowing which. Families see a problem as_computed,
+// and a complex one as_real.
 
 #include <memory>
 #include <optional>

@@ -59,8 +59,10 @@ Probes make_probes() {
   probes.gpu.memory_gb_per_s = 3000;
   constexpr std::size_t problems_per_type = 16;
   std::mt19937 random(1);
-  for (std::size_t i = 0; i < problems_per_type * type_names.size(); ++i)
-    probes.problems.push_back(probe_problem(static_cast<Type>(i / problems_per_type), random));
+  for (std::size_t i = 0; i < problems_per_type * type_names.size(); ++i) {
+    const auto type = static_cast<Type>(i / problems_per_type);
+    if (!is_complex({.type = type})) probes.problems.push_back(probe_problem(type, random));  // the model sees no other
+  }
   for (const std::string_view name : probe_kernel_names) probes.kernels.push_back(parse_kernel(name).value());
   return probes;
 }

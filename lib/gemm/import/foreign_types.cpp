@@ -14,6 +14,9 @@ std::optional<Type> ForeignTypes::as_type() const {
   if (a == "f32" && sum == "tf32") return Type::tf32gemm;
   if (a == "f32" && sum == "f32") return Type::sgemm;
   if (a == "f64" && sum == "f64") return Type::dgemm;
+  // cuBLAS names a complex sum by its parts.
+  if (a == "complex f32" && d == a && (sum == a || sum == "f32")) return Type::cgemm;
+  if (a == "complex f64" && d == a && (sum == a || sum == "f64")) return Type::zgemm;
   if (a == "f16" && sum == "f16") return Type::hgemm;
   if (a == "f16" && sum == "f32") return Type::hpa_hgemm;
   if (a == "bf16" && sum == "f32") return Type::hpa_bf16gemm;

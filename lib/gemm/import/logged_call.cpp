@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <cmath>
 #include <utility>
 
 #include "base/text.hpp"
 #include "gemm/import/foreign_types.hpp"
+#include "gemm/import/log_records.hpp"
 #include "gemm/import/logged_epilogue.hpp"
 
 namespace gpuperf::gemm {
@@ -109,17 +111,31 @@ bool LoggedCall::is_of_a_product_function() const {
          (at <= 1 && !name.substr(at).starts_with("gemmt") && !mentions(name, "grouped") && !mentions(name, "_ext"));
 }
 
-/// From N, 't', OP_T, CUBLAS_OP_C or rocBLAS's numbers. Conjugating a real matrix changes nothing.
-bool LoggedCall::transposes(std::string_view name) const {
+/// From N, 't', OP_T, CUBLAS_OP_C or rocBLAS's numbers.
+char LoggedCall::operation(std::string_view name) const {
   const std::string letter = lower_cased(get(name).substr(get(name).rfind('_') + 1));
-  if (letter.empty() || letter == "n" || letter == "111") return false;
-  if (letter == "t" || letter == "c" || letter == "112" || letter == "113") return true;
+  if (letter.empty() || letter == "n" || letter == "111") return 'N';
+  if (letter == "t" || letter == "112") return 'T';
+  if (letter == "c" || letter == "113") return types_of_call(*this).a.starts_with("complex") ? 'C' : 'T';
   throw InputError(fmt::format("the transpose '{:.60}' is none of N, T and C", get(name)));
 }
 
+/// A problem's scalars are real, so one with an imaginary part is given by its modulus.
+std::string LoggedCall::scalar(std::string_view name) const {
+  std::string_view real = get(name);
+  std::string_view imaginary = get(std::string(name) + 'i');
+  if (real.starts_with('(') && real.ends_with(')') && mentions(real, ",")) {
+    imaginary = text_before(text_after(real, ","), ")");
+    real = text_before(real.substr(1), ",");
+  }
+  const auto x = parse_number<double>(trimmed(real));
+  const auto y = parse_number<double>(trimmed(imaginary));
+  return x && y.value_or(0) != 0 ? fmt::to_string(std::hypot(*x, *y)) : std::string(trimmed(real));
+}
+
 std::string LoggedCall::shape() const {
-  return fmt::format("{} {} {} {} {} {} {}", types_of_call(*this).a, transposes("transa"), transposes("transb"),
-                     get("m"), get("n"), get("k"), has("batch") ? get("batch") : "1");
+  return fmt::format("{} {} {} {} {} {} {}", types_of_call(*this).a, operation("transa"), operation("transb"), get("m"),
+                     get("n"), get("k"), has("batch") ? get("batch") : "1");
 }
 
 std::int64_t LoggedCall::call_count() const {
@@ -175,7 +191,9 @@ ProblemFields LoggedCall::fields(WorkloadBuilder& workload) const {
   for (std::size_t i = 0; i < field_names.size(); ++i) {
     const auto field = static_cast<Field>(i);
     if (!holds_whole_number(field) && !holds_real_number(field)) continue;
-    std::string& text = fields[field] = get(canonical_argument_name(field_names.at(i)));
+    std::string& text = fields[field] = holds_real_number(field)
+                                            ? scalar(field_names.at(i))
+                                            : std::string(get(canonical_argument_name(field_names.at(i))));
     if (text == "?") {
       text = assumed_scalar(field, workload);
     } else if (text.empty() ? field == Field::m || field == Field::n || field == Field::k
@@ -191,11 +209,11 @@ ProblemFields LoggedCall::fields(WorkloadBuilder& workload) const {
   const ForeignTypes types = types_of_call(*this);
   const LoggedEpilogue epilogue = epilogue_of(*this, types.d);
   fields[Field::type] = name_of(*types.as_type());
-  fields[Field::out_type] = types.d;
+  if (types.out_type()) fields[Field::out_type] = types.d;
   fields[Field::bias] = fmt::to_string(epilogue.bias);
   fields[Field::activation] = name_of(epilogue.activation);
   fields[Field::scalars] = scalars_names.at(has_device_scalars() ? 1 : 0);
-  fields[Field::trans] = {transposes("transa") ? 'T' : 'N', transposes("transb") ? 'T' : 'N'};
+  fields[Field::trans] = {operation("transa"), operation("transb")};
   if (!has_batches || fields[Field::batch].empty()) fields[Field::batch] = "1";
   fields[Field::batching] = has_pointer_arrays ? "pointers" : "strided";
   if (!has_pointer_arrays) fields[Field::alignment] = fmt::to_string(alignment_bytes());

@@ -28,7 +28,10 @@ class LoggedCall {
 
   bool is_of_a_product_function() const;
   /// Of `transa` or `transb`. Throws InputError if the value names no operation.
-  bool transposes(std::string_view name) const;
+  char operation(std::string_view name) const;
+  /// Of `alpha` or `beta`. A value with an imaginary part gives its modulus, which takes the same path through a
+  /// kernel.
+  std::string scalar(std::string_view name) const;
   /// The same for the records that two logs make of one call.
   std::string shape() const;
 

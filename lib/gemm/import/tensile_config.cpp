@@ -93,6 +93,8 @@ void read_tensile_group(const DeclaredType& declared, const ConfigNode& group, s
   pattern.out_type = type.types.out_type();
   pattern.transpose_a = type.transpose_a;
   pattern.transpose_b = type.transpose_b;
+  pattern.conjugate_a = type.conjugate_a;
+  pattern.conjugate_b = type.conjugate_b;
   pattern.batching = type.batching;
   if (!type.uses_beta) pattern.beta = 0;
   const std::size_t position = workload.add_tensile_group(

@@ -101,6 +101,14 @@ void read_contraction(const ConfigNode& node, TensileProblemType& type) {
   }
 }
 
+void read_conjugates(const ConfigNode& node, TensileProblemType& type) {
+  if (!type.types.a.starts_with("complex")) return;
+  type.conjugate_a = node.bool_or("ComplexConjugateA", false);
+  type.conjugate_b = node.bool_or("ComplexConjugateB", false);
+  if ((type.conjugate_a && !type.transpose_a) || (type.conjugate_b && !type.transpose_b))
+    type.extras.emplace_back("a conjugate without a transpose");
+}
+
 }  // namespace
 
 TensileProblemType read_tensile_problem_type(const ConfigNode& node, TensileDialect dialect) {
@@ -116,6 +124,7 @@ TensileProblemType read_tensile_problem_type(const ConfigNode& node, TensileDial
   } else if (!equal_ignoring_case(operation, "GEMM")) {
     type.why_no_gemm = fmt::format("OperationType {:.60} is not a matrix product", operation);
   }
+  read_conjugates(node, type);
   read_epilogue_support(node, dialect, type);
   // DataType is what is multiplied, and DataTypeA and DataTypeB what is stored.
   if (const std::string data = tensile_type_name(node.at("DataType"), dialect); data != type.types.a)

@@ -19,6 +19,8 @@ struct TensileProblemType {
   ForeignTypes types;
   bool transpose_a = false;
   bool transpose_b = false;
+  bool conjugate_a = false;  ///< Never for a real type.
+  bool conjugate_b = false;
   bool batched = false;  ///< Whether sizes are [M, N, batch, K] rather than [M, N, K].
   Batching batching = Batching::strided;
   bool uses_beta = true;

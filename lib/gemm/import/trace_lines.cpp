@@ -65,7 +65,11 @@ std::vector<std::string> rocblas_argument_names(std::string_view function) {
 std::vector<std::string_view> rocblas_trace_cells(std::string_view line) {
   std::vector<std::string_view> cells;
   for (const std::string_view piece : split(line, ',')) {
-    if (!piece.ends_with(')') || cells.empty() || !cells.back().starts_with('(')) cells.push_back(trimmed(piece));
+    if (piece.ends_with(')') && !cells.empty() && cells.back().starts_with('(') && !cells.back().ends_with(')')) {
+      cells.back() = {cells.back().data(), piece.data() + piece.size()};
+    } else {
+      cells.push_back(trimmed(piece));
+    }
   }
   return cells;
 }
@@ -105,7 +109,7 @@ std::optional<LoggedCall> lt_trace_call(std::string_view line, InputPlace place)
   }
   call.set("m", call.get("drows"));
   call.set("n", call.get("dcols"));
-  call.set("k", call.get(call.transposes("transa") ? "arows" : "acols"));
+  call.set("k", call.get(call.operation("transa") != 'N' ? "arows" : "acols"));
   if (!call.get("batch").empty()) {
     // A layout's batch offset defaults to 0, and defaults are not logged.
     for (const std::string_view stride : {"stride_a", "stride_b", "stride_c", "stride_d"})
@@ -134,8 +138,8 @@ std::optional<LoggedCall> rocblas_trace_call(std::string_view line, InputPlace p
   if (cells.size() <= names.size()) throw InputError(std::string(cut_trace_cause));
   for (std::size_t i = 0; i < names.size(); ++i) call.set(names[i], cells[i + 1]);
   // A scalar on the device is traced as an address, or as NaN.
-  for (const std::string_view scalar : {"alpha", "beta"}) {
-    if (!std::isfinite(parse_number<double>(call.get(scalar)).value_or(NAN))) call.set(scalar, "?");
+  for (const std::string_view name : {"alpha", "beta"}) {
+    if (!std::isfinite(parse_number<double>(call.scalar(name)).value_or(NAN))) call.set(name, "?");
   }
   return call;
 }

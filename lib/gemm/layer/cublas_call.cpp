@@ -13,8 +13,8 @@ namespace {
 struct CodedType {
   Type type;
   std::optional<ElementType> out_type;
-  int input = data_code(Backend::cuda, traits_of(type).input);
-  int output = data_code(Backend::cuda, out_type.value_or(traits_of(type).input));
+  int input = data_code(Backend::cuda, traits_of(type).input, {.type = type});
+  int output = data_code(Backend::cuda, out_type.value_or(traits_of(type).input), {.type = type});
   int compute = compute_code(Backend::cuda, {.type = type, .out_type = out_type});
 };
 
@@ -24,10 +24,15 @@ constexpr auto coded_types = std::to_array<CodedType>({{Type::sgemm},
                                                        {Type::hpa_hgemm},
                                                        {Type::hgemm},
                                                        {Type::dgemm},
+                                                       {Type::cgemm},
+                                                       {Type::zgemm},
                                                        {Type::hpa_bf16gemm, ElementType::f32},
                                                        {Type::hpa_hgemm, ElementType::f32}});
 
-constexpr int f32_code = data_code(Backend::cuda, ElementType::f32);
+/// Those are what cuBLAS may narrow.
+bool has_f32_inputs(const CublasCall& call) {
+  return call.a.type == data_code(Backend::cuda, ElementType::f32) || call.a.type == cublas::complex_f32;
+}
 
 bool is_pedantic(const CublasCall& call) {
   const int plain = call.compute_type - 1;  // each pedantic type follows its plain one
@@ -41,16 +46,17 @@ bool has_usual_math(const CublasCall& call, const MathOverrides& overrides) {
   if (call.algorithm < -1 || call.algorithm > cublas::last_tensor_algorithm) return false;
   const bool has_usual_mode = mode == cublas::default_math || mode == cublas::tf32_math;
   if (call.compute_type == cublas::compute_64f) return has_usual_mode && !overrides.hastens_f64;
-  // The other modes, and the tensor algorithms, let it narrow f32 inputs in its own way.
-  return call.a.type != f32_code ||
-         (has_usual_mode && !overrides.hastens_f32 && call.algorithm < cublas::first_tensor_algorithm);
+  // The other modes, and the numbered tensor algorithms, let it narrow f32 inputs in its own way. CuPy names the
+  // default tensor algorithm for products that it expects in full f32, which is never less than cuBLAS would give.
+  return !has_f32_inputs(call) ||
+         (has_usual_mode && !overrides.hastens_f32 && call.algorithm <= cublas::default_tensor_algorithm);
 }
 
 const CodedType* type_of(const CublasCall& call, const MathOverrides& overrides) {
   int compute = call.compute_type;
   if (compute == cublas::compute_32f && (call.math_mode & ~cublas::no_narrow_reductions) == cublas::tf32_math)
     compute = cublas::compute_tf32;
-  if (compute == cublas::compute_tf32 && (overrides.forbids_tf32 || call.a.type != f32_code))
+  if (compute == cublas::compute_tf32 && (overrides.forbids_tf32 || !has_f32_inputs(call)))
     compute = cublas::compute_32f;
   const auto* const found = std::ranges::find_if(coded_types, [&](const CodedType& each) {
     return each.input == call.a.type && each.output == call.d.type && each.compute == compute;
@@ -58,11 +64,15 @@ const CodedType* type_of(const CublasCall& call, const MathOverrides& overrides)
   return found != coded_types.end() && call.a.type == call.b.type && call.c.type == call.d.type ? found : nullptr;
 }
 
-double scalar_at(const void* address, const Problem& problem) {
-  return with_element_type(vendor_accumulator(problem), [&]<class Element>(Element /*zero*/) -> double {
-    return widened(*static_cast<const Element*>(address));
+Scalar scalar_at(const void* address, const Problem& problem) {
+  return with_element_type(vendor_accumulator(problem), [&]<class Element>(Element /*zero*/) {
+    const auto* parts = static_cast<const Element*>(address);
+    return Scalar(widened(parts[0]), is_complex(problem) ? widened(parts[1]) : 0);
   });
 }
+
+/// All that a problem keeps of a scalar is whether it is 0.
+double size_of(const Scalar& scalar) { return std::abs(scalar.value) + std::abs(scalar.imaginary); }
 
 int alignment_bytes_of(const CublasCall& call, const Problem& problem) {
   // The entries of such a batch are in the device's memory, where the host cannot look.
@@ -74,7 +84,7 @@ int alignment_bytes_of(const CublasCall& call, const Problem& problem) {
   return 1 << std::countr_zero(bits);
 }
 
-bool is_operation(int code) { return code >= 0 && code <= cublas::conjugate_transposed; }
+bool is_operation(int code) { return code >= 0 && code <= cublas_codes.conjugate_transposed; }
 
 }  // namespace
 
@@ -109,15 +119,17 @@ std::variant<Request, Route> translate(const CublasCall& given, const MathOverri
                   .out_type = type->out_type,
                   .bias = given.has_bias,
                   .activation = given.activation,
-                  .device_scalars = given.scalars_on_device};
+                  .device_scalars = given.scalars_on_device,
+                  .conjugate_a = given.operation_a == cublas_codes.conjugate_transposed,
+                  .conjugate_b = given.operation_b == cublas_codes.conjugate_transposed};
   Call call{.stream = given.stream};
   if (given.scalars_on_device) {
     if (vendor_accumulator(problem) != accumulator_type(problem)) return Route::unknown_type;
     call.alpha = Scalar::on_device(given.alpha);
     call.beta = Scalar::on_device(given.beta);
   } else {
-    call.alpha = problem.alpha = scalar_at(given.alpha, problem);
-    call.beta = problem.beta = scalar_at(given.beta, problem);
+    problem.alpha = size_of(call.alpha.emplace(scalar_at(given.alpha, problem)));
+    problem.beta = size_of(call.beta.emplace(scalar_at(given.beta, problem)));
     if (!std::isfinite(problem.alpha) || !std::isfinite(problem.beta)) return Route::invalid;
   }
   if (!has_product(problem) || has_empty_output(problem)) return Route::no_product;

@@ -14,7 +14,6 @@ namespace gpuperf::gemm::layer {
 /// The numbers of cublas_api.h, beside those in peer/vendor_codes.hpp.
 namespace cublas {
 inline constexpr int execution_failed = 13;
-inline constexpr int conjugate_transposed = 2;
 inline constexpr int complex_f32 = 4;
 inline constexpr int complex_f64 = 5;
 inline constexpr int compute_16f = 64;
@@ -25,7 +24,7 @@ inline constexpr int default_math = 0;
 inline constexpr int pedantic_math = 2;
 inline constexpr int tf32_math = 3;
 inline constexpr int no_narrow_reductions = 16;  ///< A flag on the math mode. gpuperf never makes any.
-inline constexpr int first_tensor_algorithm = 99;
+inline constexpr int default_tensor_algorithm = 99;
 inline constexpr int last_tensor_algorithm = 115;
 }  // namespace cublas
 

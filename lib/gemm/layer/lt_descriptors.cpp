@@ -153,7 +153,10 @@ std::variant<CublasCall, Route> LtReader::read(const LtArguments& arguments) con
   const auto d = read_matrix(arguments.d_layout, arguments.d);
   const auto c = arguments.c_layout == arguments.d_layout ? d : read_matrix(arguments.c_layout, arguments.c);
   if (!operation.all_were_read() || !a || !b || !c || !d) return Route::invalid;
-  if (scalar_type != scalar_type_for(call.compute_type) || (bias_type != -1 && bias_type != d->stored.type))
+  // Below, a conjugate transpose becomes a plain one.
+  const bool is_complex = a->stored.type == cublas::complex_f32 || a->stored.type == cublas::complex_f64;
+  if (is_complex || scalar_type != scalar_type_for(call.compute_type) ||
+      (bias_type != -1 && bias_type != d->stored.type))
     return Route::unknown_type;
   const auto is_plain = [&](const Matrix& matrix) {
     return (matrix.order == 0 || matrix.is_row_major()) && matrix.batch == d->batch && matrix.batch_mode == 0;
@@ -167,7 +170,7 @@ std::variant<CublasCall, Route> LtReader::read(const LtArguments& arguments) con
   call.k = a->sizes(transposes_a).second;
   if (a->sizes(transposes_a).first != d->rows || b->sizes(transposes_b) != std::pair(call.k, d->columns) ||
       c->sizes() != d->sizes() || std::min(operation_a, operation_b) < 0 ||
-      std::max(operation_a, operation_b) > cublas::conjugate_transposed)
+      std::max(operation_a, operation_b) > cublas_codes.conjugate_transposed)
     return Route::invalid;
 
   // A row-major matrix is the column-major one transposed, and a transposed D is op(B)' op(A)'.

@@ -19,7 +19,7 @@ int call_with_scalars(const VendorGemm& gemm, const Problem& p, const Operands& 
 
   const auto narrow = [](std::int64_t value) { return static_cast<int>(value); };
   const auto matrix = [&](const void* address, ElementType type, Layout layout) {
-    return std::tuple(address, data_code(gemm.backend, type), narrow(layout.ld));
+    return std::tuple(address, data_code(gemm.backend, type, p), narrow(layout.ld));
   };
   const auto strided_matrix = [&](const void* address, ElementType type, Layout layout) {
     return std::tuple_cat(matrix(address, type, layout), std::tuple(layout.stride));
@@ -27,8 +27,8 @@ int call_with_scalars(const VendorGemm& gemm, const Problem& p, const Operands& 
   const auto call = [&](VendorGemm::Function function, const auto& describe, auto... batch) {
     const auto d = describe(operands.d, output_type(p), p.d);
     const auto up_to_c = std::tuple_cat(
-        std::tuple(gemm.handle, codes.operation(p.transpose_a), codes.operation(p.transpose_b), narrow(p.m),
-                   narrow(p.n), narrow(p.k), alpha),
+        std::tuple(gemm.handle, codes.operation(p.transpose_a, p.conjugate_a),
+                   codes.operation(p.transpose_b, p.conjugate_b), narrow(p.m), narrow(p.n), narrow(p.k), alpha),
         describe(operands.a, input_type(p), p.a), describe(operands.b, input_type(p), p.b), std::tuple(beta), d);
     const auto method = std::tuple(batch..., compute_code(gemm.backend, p), codes.default_algorithm);
     if (gemm.backend == Backend::cuda) return call_untyped(function, std::tuple_cat(up_to_c, method));

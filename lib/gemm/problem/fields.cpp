@@ -62,7 +62,6 @@ std::int32_t useful_alignment(std::int64_t bytes) {
 }
 
 Problem problem_from_views(const FieldViews& fields) {
-  // Conjugating a real matrix changes nothing, so C is T.
   constexpr auto transposes_words =
       std::to_array<std::string_view>({"NN", "NT", "TN", "TT", "NC", "CN", "TC", "CT", "CC"});
   const FieldParser parser(fields);
@@ -71,6 +70,8 @@ Problem problem_from_views(const FieldViews& fields) {
   const std::string_view transposes = transposes_words.at(parser.choice(Field::trans, transposes_words));
   problem.transpose_a = transposes[0] != 'N';
   problem.transpose_b = transposes[1] != 'N';
+  problem.conjugate_a = transposes[0] == 'C';
+  problem.conjugate_b = transposes[1] == 'C';
   problem.m = parser.size(Field::m);
   problem.n = parser.size(Field::n);
   problem.batch = parser.size(Field::batch);

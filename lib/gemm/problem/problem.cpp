@@ -9,7 +9,8 @@
 namespace gpuperf::gemm {
 
 std::string transposes_name(const Problem& problem) {
-  return {problem.transpose_a ? 'T' : 'N', problem.transpose_b ? 'T' : 'N'};
+  return {transpose_letter(problem.transpose_a, problem.conjugate_a && is_complex(problem)),
+          transpose_letter(problem.transpose_b, problem.conjugate_b && is_complex(problem))};
 }
 
 std::string short_description(const Problem& problem) {
@@ -34,7 +35,10 @@ Problem packed(Problem problem) {
 }
 
 Problem with_defaults(const Problem& p) {
-  return packed({p.type, p.transpose_a, p.transpose_b, p.m, p.n, p.batch, p.k});
+  Problem plain = packed({p.type, p.transpose_a, p.transpose_b, p.m, p.n, p.batch, p.k});
+  plain.conjugate_a = p.conjugate_a;
+  plain.conjugate_b = p.conjugate_b;
+  return plain;
 }
 
 Problem as_computed(Problem problem) {
@@ -50,8 +54,8 @@ Problem as_computed(Problem problem) {
 
 double flop_count(const Problem& problem) {
   if (!has_product(problem)) return 0;
-  return 2 * static_cast<double>(problem.m) * static_cast<double>(problem.n) * static_cast<double>(problem.k) *
-         static_cast<double>(problem.batch);
+  return (is_complex(problem) ? 8 : 2) * static_cast<double>(problem.m) * static_cast<double>(problem.n) *
+         static_cast<double>(problem.k) * static_cast<double>(problem.batch);
 }
 
 }  // namespace gpuperf::gemm

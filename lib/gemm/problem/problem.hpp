@@ -24,7 +24,12 @@ inline bool has_fusion(const Problem& p) { return p.bias || p.activation != Acti
 
 inline bool has_empty_output(const Problem& p) { return p.m == 0 || p.n == 0 || p.batch == 0; }
 
-/// "NN", "NT", "TN" or "TT".
+constexpr char transpose_letter(bool transposes, bool conjugates) {
+  if (!transposes) return 'N';
+  return conjugates ? 'C' : 'T';
+}
+
+/// As in "NT".
 std::string transposes_name(const Problem& problem);
 
 /// As in "sgemm NT 1024x512x64 (batch 8, bias, gelu)", in the order m, n, k.
@@ -42,15 +47,22 @@ inline bool has_product(const Problem& p) { return p.alpha != 0 && p.k != 0; }
 /// What kernels are chosen for and given. Without a product, that is D = beta C as the problem with k = 0.
 Problem as_computed(Problem problem);
 
-/// Where the host can read it.
-inline double value_of(const Scalar& scalar, const Problem& problem) {
-  if (!scalar.address) return scalar.value;
-  return accumulator_type(problem) == ElementType::f64 ? *static_cast<const double*>(*scalar.address)
-                                                       : *static_cast<const float*>(*scalar.address);
+/// For a scalar that the host can read.
+inline Scalar on_host(const Scalar& scalar, const Problem& problem) {
+  if (!scalar.address) return scalar;
+  const auto part = [&](int index) -> double {
+    return accumulator_type(problem) == ElementType::f64 ? static_cast<const double*>(*scalar.address)[index]
+                                                         : static_cast<const float*>(*scalar.address)[index];
+  };
+  return {part(0), is_complex(problem) ? part(1) : 0};
 }
-inline double alpha_of(const Call& call, const Problem& p) { return call.alpha ? value_of(*call.alpha, p) : p.alpha; }
-inline double beta_of(const Call& call, const Problem& p) { return call.beta ? value_of(*call.beta, p) : p.beta; }
+// Their real parts.
+inline double alpha_of(const Call& call, const Problem& p) {
+  return call.alpha ? on_host(*call.alpha, p).value : p.alpha;
+}
+inline double beta_of(const Call& call, const Problem& p) { return call.beta ? on_host(*call.beta, p).value : p.beta; }
 
+/// A complex multiplication and addition count as 8.
 double flop_count(const Problem& problem);
 
 }  // namespace gpuperf::gemm

@@ -79,6 +79,15 @@ void validate_types(const Problem& problem) {
   }
 }
 
+void validate_complex(const Problem& problem) {
+  if (has_fusion(problem) || problem.out_type)
+    throw InputError(fmt::format("{} has no bias, activation or out_type; leave them out", name_of(problem.type)));
+  if ((problem.conjugate_a && !problem.transpose_a) || (problem.conjugate_b && !problem.transpose_b))
+    throw InputError("a matrix is conjugated only with its transpose; set both, or neither");
+  if (std::max(problem.m, problem.k) > max_dimension / 2)
+    throw InputError(fmt::format("m and k of {} go up to {}", name_of(problem.type), max_dimension / 2));
+}
+
 void validate_scalar(std::string_view name, double value, const Problem& problem) {
   const ElementTraits accumulator = traits_of(accumulator_type(problem));
   if (!(std::abs(value) <= accumulator.largest))
@@ -93,6 +102,7 @@ void validate(const Problem& problem) {
   validate_size("n", problem.n);
   validate_size("batch", problem.batch);
   validate_size("k", problem.k);
+  if (is_complex(problem)) validate_complex(problem);
   validate_layout(problem, 'a', problem.a, extent_of_a(problem));
   validate_layout(problem, 'b', problem.b, extent_of_b(problem));
   validate_layout(problem, 'c', problem.c, extent_of_d(problem));
@@ -116,6 +126,7 @@ void validate(const Problem& problem) {
 
 Problem normalized(Problem problem) {
   if (problem.out_type && problem.out_type == input_type(problem)) problem.out_type.reset();
+  if (!is_complex(problem)) problem.conjugate_a = problem.conjugate_b = false;
   if (uses_strides(problem)) return problem;
   problem.a.stride = packed_stride(problem.a.ld, extent_of_a(problem));
   problem.b.stride = packed_stride(problem.b.ld, extent_of_b(problem));

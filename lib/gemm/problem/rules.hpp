@@ -17,7 +17,7 @@ inline bool uses_strides(const Problem& problem) { return problem.batch > 1 && p
 void validate(const Problem& problem);
 
 /// A valid problem with the strides that nothing uses (one batch entry, or pointer batches) set to the packed ones,
-/// and with no out_type that is the default, so that equal work compares equal.
+/// and with no out_type or conjugate that changes nothing, so that equal work compares equal.
 Problem normalized(Problem problem);
 
 /// What is left out is packed.

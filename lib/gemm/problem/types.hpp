@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <optional>
 #include <string_view>
 
 #include "gpuperf/gemm_problem.hpp"
@@ -36,11 +37,12 @@ constexpr ElementTraits traits_of(ElementType type) {
 
 struct TypeTraits {
   std::string_view name;
-  ElementType input;
+  ElementType input;  ///< For a complex type, of each part, as is the accumulator.
   ElementType accumulator;
   kernels::Mma mma;
-  double accumulation_roundoff;  ///< Twice the accumulator's own where tensor cores round toward zero.
-  double product_roundoff = 0;   ///< What a product may lose before it is added.
+  double accumulation_roundoff;                  ///< Twice the accumulator's own where tensor cores round toward zero.
+  double product_roundoff = 0;                   ///< What a product may lose before it is added.
+  std::optional<Type> real_type = std::nullopt;  ///< Of a complex type's parts.
 };
 
 constexpr TypeTraits traits_of(Type type) {
@@ -59,6 +61,10 @@ constexpr TypeTraits traits_of(Type type) {
       return {"hpa_bf16gemm", bf16, f32, Mma::half, 0x1p-23};
     case Type::tf32gemm:  // 2^-11 for each factor, and as much again for elements far below the rest of their row
       return {"tf32gemm", f32, f32, Mma::f16x1, 0x1p-23, 3 * 0x1p-11};
+    case Type::cgemm:
+      return {"cgemm", f32, f32, Mma::f16x3, 0x1p-24, 0, Type::sgemm};
+    case Type::zgemm:
+      return {"zgemm", f64, f64, Mma::f64, 0x1p-53, 0, Type::dgemm};
   }
   __builtin_unreachable();
 }
@@ -71,7 +77,7 @@ constexpr auto names_up_to() {
   return names;
 }
 
-inline constexpr auto type_names = names_up_to<Type::tf32gemm>();
+inline constexpr auto type_names = names_up_to<Type::zgemm>();
 inline constexpr auto element_type_names = names_up_to<ElementType::f64>();
 /// In the order of Activation.
 inline constexpr auto activation_names = std::to_array<std::string_view>({"none", "relu", "gelu", "silu"});
@@ -86,10 +92,16 @@ constexpr ElementType input_type(const Problem& problem) { return traits_of(prob
 constexpr ElementType output_type(const Problem& problem) { return problem.out_type.value_or(input_type(problem)); }
 constexpr ElementType accumulator_type(const Problem& problem) { return traits_of(problem.type).accumulator; }
 
+constexpr bool is_complex(const Problem& problem) { return traits_of(problem.type).real_type.has_value(); }
+/// The real numbers in one element.
+constexpr int parts_of(const Problem& problem) { return is_complex(problem) ? 2 : 1; }
+
 constexpr int bytes_of(ElementType type) { return traits_of(type).bytes; }
-constexpr int input_bytes(const Problem& problem) { return bytes_of(input_type(problem)); }
-constexpr int output_bytes(const Problem& problem) { return bytes_of(output_type(problem)); }
-constexpr int accumulator_bytes(const Problem& problem) { return bytes_of(accumulator_type(problem)); }
+constexpr int input_bytes(const Problem& problem) { return parts_of(problem) * bytes_of(input_type(problem)); }
+constexpr int output_bytes(const Problem& problem) { return parts_of(problem) * bytes_of(output_type(problem)); }
+constexpr int accumulator_bytes(const Problem& problem) {
+  return parts_of(problem) * bytes_of(accumulator_type(problem));
+}
 
 /// What the base pointer of a matrix with such elements is a multiple of.
 constexpr int alignment_of(const Problem& problem, int element_bytes) {

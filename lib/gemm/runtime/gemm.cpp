@@ -18,7 +18,9 @@ void require_address(const void* address, std::uintptr_t alignment_bytes, std::s
                                  address, alignment_bytes));
 }
 
-bool is_zero(const std::optional<Scalar>& scalar) { return scalar && !scalar->address && scalar->value == 0; }
+bool is_zero(const std::optional<Scalar>& scalar) {
+  return scalar && !scalar->address && scalar->value == 0 && scalar->imaginary == 0;
+}
 
 }  // namespace
 
@@ -47,11 +49,13 @@ void Gemm::State::settle_scalar(std::optional<Scalar>& scalar, std::string_view 
     throw InputError(
         fmt::format("the problem's {0} is 0, so a call's must be too; prepare it with {0} 1 to give any", name));
   }
+  if (scalar->imaginary != 0 && !is_complex(problem))
+    throw InputError(fmt::format("{} has an imaginary part, and {} is real", name, name_of(problem.type)));
   if (!scalar->address) return;
   if (!problem.device_scalars)
     throw InputError(fmt::format("{} is given by its address; prepare the problem with device_scalars", name));
   require_address(*scalar->address, accumulator_bytes(problem), name);
-  if (!loader) scalar = value_of(*scalar, problem);
+  if (!loader) scalar = on_host(*scalar, problem);
 }
 
 void Gemm::State::check_addresses(const Call& call) const {

@@ -23,8 +23,10 @@ std::vector<Selection> substitutes(const Selector& selector, const Problem& prob
     if (deployment && !deployment->has(kernel, problem, device)) continue;
     found.emplace_back(selector.force(as_computed(problem), name_of(kernel))).match = Match::model;
   }
-  found.emplace_back(selector.force(as_computed(as_fallback_sees(problem)), name_of(fallback_kernel))).match =
-      Match::fallback;
+  // It needs a workspace only for a complex problem.
+  const Problem for_fallback = as_computed(as_fallback_sees(problem));
+  const Selection fallback = selector.force(for_fallback, name_of(fallback_kernel));
+  found.emplace_back(within_limit(selector, for_fallback, fallback, most_workspace_bytes)).match = Match::fallback;
   return found;
 }
 

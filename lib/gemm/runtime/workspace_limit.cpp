@@ -9,6 +9,7 @@
 #include "base/integers.hpp"
 #include "base/parallel.hpp"
 #include "base/units.hpp"
+#include "gemm/families/complex/real_form.hpp"
 #include "gemm/problem/rules.hpp"
 #include "gemm/runtime/substitutes.hpp"
 
@@ -210,9 +211,9 @@ Selection forced_within(const Selector& selector, const Problem& problem, const 
                         std::size_t most_bytes, std::size_t limit_bytes) {
   if (const auto found = PanelSearch(selector, problem, most_bytes, forced.kernel, {}).run()) return *found;
   throw InputError(fmt::format(
-      "{} needs {} of workspace for {}, and cannot keep the limit of {} even in panels; raise it, or name no kernel",
-      forced.name, format_bytes(workspace_bytes_of(forced, problem, selector.device())), short_description(problem),
-      format_bytes(limit_bytes)));
+      "{} needs {} of workspace for {}, and cannot keep the limit of {} even in panels; raise it{}", forced.name,
+      format_bytes(workspace_bytes_of(forced, problem, selector.device())), short_description(problem),
+      format_bytes(limit_bytes), is_complex(problem) ? "" : ", or name no kernel"));
 }
 
 /// Packing an operand pays only if several tiles read it, so the kernels that suit this problem pack nothing.
@@ -229,7 +230,10 @@ Problem as_batch_of_tiles(Problem problem) {
 Selection selected_within(const Selector& selector, const Problem& problem, const Selection& selected,
                           std::size_t most_bytes) {
   if (const auto* for_cpu = std::get_if<cpu::CpuKernel>(selected.kernel)) {
-    Selection smaller = selector.force(problem, cpu::name_of(with_smaller_blocks(*for_cpu, problem, most_bytes)));
+    const std::size_t kernel_bytes = is_complex(problem) ? most_bytes / 4 : most_bytes;
+    Selection smaller =
+        selector.force(problem, cpu::name_of(with_smaller_blocks(*for_cpu, as_real(problem), kernel_bytes)));
+    if (is_complex(problem)) smaller = within_limit(selector, problem, smaller, most_bytes);
     smaller.match = Match::model;
     return smaller;
   }

@@ -138,6 +138,8 @@ std::string describe_launches(std::span<const Assignment> assignments, const Dev
   for (const Assignment& each : assignments) {
     if (!each.kernel) continue;
     const Plan plan = plan_of(*each.kernel, each.problem, device);
+    for (const PlannedLaunch& launch : plan.launches) sources.insert(launch.source);
+    if (is_complex(each.problem)) continue;  // its launches do not share one structure of arguments
     json.begin_object().member("problem", to_string(each.problem)).member("kernel", name_of(*each.kernel));
     json.member("workspace_bytes", plan.workspace_bytes).key("launches").begin_array();
     for (const auto& [source, shape] : plan.launches) {
@@ -145,7 +147,6 @@ std::string describe_launches(std::span<const Assignment> assignments, const Dev
       json.member("image", Deployment::image_path(source)).member("blocks", shape.blocks);
       json.member("threads", shape.threads).member("shared_bytes", shape.shared_bytes);
       json.member("cluster_blocks", shape.cluster_blocks).end();
-      sources.insert(source);
     }
     const std::span bytes(reinterpret_cast<const unsigned char*>(plan.arguments.bytes().data()),
                           plan.arguments.bytes().size());
@@ -171,10 +172,11 @@ void add_fallback_sources(std::span<const Assignment> assignments, const DeviceI
                   .device_scalars = p.device_scalars});
   }
   for (Problem problem : kinds) {
-    for (int variant = 0; variant < 8; ++variant) {
+    for (int variant = 0; variant < 16; ++variant) {
       problem.transpose_a = (variant & 1) != 0;
       problem.transpose_b = (variant & 2) != 0;
-      problem.beta = variant / 4 == 0 ? 0 : 1;
+      problem.beta = (variant & 4) == 0 ? 0 : 1;
+      problem.n = 2 + variant / 8;  // only the real form of a complex B depends on its parity
       for (std::string& source : sources_of(fallback_kernel, as_fallback_sees(packed(problem)), device))
         sources.insert(std::move(source));
     }

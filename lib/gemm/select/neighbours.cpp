@@ -7,6 +7,7 @@
 #include <cmath>
 #include <utility>
 
+#include "gemm/families/complex/real_form.hpp"
 #include "gemm/families/gpu/costs.hpp"
 #include "gemm/families/gpu/orientation.hpp"
 
@@ -101,6 +102,7 @@ class NeighbourIndex::Search {
 };
 
 NeighbourIndex::Position NeighbourIndex::position_of(const Problem& problem) {
+  if (is_complex(problem)) return position_of(as_real(problem));
   const Orientation oriented(problem, false);
   const auto doublings = [](std::int64_t size) { return std::log2(static_cast<float>(size) + 1); };
   const auto flag = [](bool is_set, float distance) { return is_set ? distance : 0; };

@@ -26,7 +26,8 @@ Problem key_of(Problem problem) {
   for (const auto choice : {static_cast<int>(key.type), static_cast<int>(key.batching),
                             key.out_type ? 1 + static_cast<int>(*key.out_type) : 0, static_cast<int>(key.activation)})
     flags = flags << 8 | choice;
-  for (const bool flag : {key.transpose_a, key.transpose_b, key.in_place, key.beta == 0, key.bias, key.device_scalars})
+  for (const bool flag : {key.transpose_a, key.transpose_b, key.conjugate_a, key.conjugate_b, key.in_place,
+                          key.beta == 0, key.bias, key.device_scalars})
     flags = 2 * flags + (flag ? 1 : 0);
   const auto words =
       std::to_array<std::int64_t>({flags, key.alignment_bytes, key.m, key.n, key.batch, key.k, key.a.ld, key.a.stride,

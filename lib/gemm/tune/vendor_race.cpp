@@ -11,6 +11,7 @@ namespace {
 
 /// The other problems have only the default call of cuBLAS as their peer.
 bool races_cublas_lt(const Problem& problem) {
+  if (is_complex(problem)) return false;
   return has_fusion(problem) || problem.type == Type::tf32gemm || problem.out_type || problem.device_scalars;
 }
 

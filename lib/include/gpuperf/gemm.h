@@ -12,7 +12,17 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-enum { GPUPERF_SGEMM, GPUPERF_DGEMM, GPUPERF_HGEMM, GPUPERF_HPA_HGEMM, GPUPERF_HPA_BF16GEMM, GPUPERF_TF32GEMM };
+enum {
+  GPUPERF_SGEMM,
+  GPUPERF_DGEMM,
+  GPUPERF_HGEMM,
+  GPUPERF_HPA_HGEMM,
+  GPUPERF_HPA_BF16GEMM,
+  GPUPERF_TF32GEMM,
+  GPUPERF_CGEMM,
+  GPUPERF_ZGEMM
+};
+enum { GPUPERF_AS_STORED, GPUPERF_TRANSPOSED, GPUPERF_CONJUGATE_TRANSPOSED };
 enum { GPUPERF_AS_INPUTS, GPUPERF_F16, GPUPERF_BF16, GPUPERF_F32, GPUPERF_F64 };
 enum { GPUPERF_NO_ACTIVATION, GPUPERF_RELU, GPUPERF_GELU, GPUPERF_SILU };
 
@@ -22,7 +32,8 @@ typedef struct {
   int64_t stride;
 } gpuperf_gemm_layout;
 
-/* D = alpha op(A) op(B) + beta C, as gpuperf/gemm_problem.hpp describes it. Flags are 0 or 1. */
+/* D = alpha op(A) op(B) + beta C, as gpuperf/gemm_problem.hpp describes it. Flags are 0 or 1, but a transpose may also
+ * be GPUPERF_CONJUGATE_TRANSPOSED. */
 typedef struct {
   int32_t type;
   int32_t transpose_a;
@@ -112,10 +123,11 @@ int gpuperf_gemm_request_prepare(const gpuperf_gemm_library* library, const gpup
                                  gpuperf_gemm** gemm);
 int gpuperf_gemm_chosen(const gpuperf_gemm* gemm, gpuperf_gemm_choice* choice);
 
-/* Of the two ways to give a scalar, at most one is not null. With neither it is the problem's. */
+/* Of the two ways to give a scalar, at most one is not null. With neither it is the problem's. For a complex
+ * type each points to two numbers: the real part and the imaginary one. */
 typedef struct {
   const double* on_host;
-  const void* on_device; /* A float, or for GPUPERF_DGEMM a double. */
+  const void* on_device; /* A float, or for GPUPERF_DGEMM and GPUPERF_ZGEMM a double. */
 } gpuperf_gemm_scalar;
 
 typedef struct {

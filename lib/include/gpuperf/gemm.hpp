@@ -30,8 +30,9 @@ inline constexpr std::size_t no_workspace_limit = std::numeric_limits<std::size_
 
 /// What the caller allows a Gemm.
 struct Limits {
-  /// The most that Gemm::workspace_bytes() may be; any value works, even 0. If the best kernel needs more, the call
-  /// runs in panels or with another kernel, whichever is predicted to be faster, within the same error bound.
+  /// The most that Gemm::workspace_bytes() may be; for a real type any value works, even 0. If the best kernel needs
+  /// more, the call runs in panels or with another kernel, whichever is predicted to be faster, within the same error
+  /// bound. A complex type may need 1 MiB, or with pointer batches twice the size of one entry's matrices.
   std::size_t workspace_bytes = no_workspace_limit;
 };
 

@@ -6,7 +6,7 @@
 
 namespace gpuperf::gemm {
 
-/// The elements of A and B, and the arithmetic. dgemm accumulates in f64 and the rest in f32.
+/// The elements of A and B, and the arithmetic. dgemm and zgemm accumulate in f64, and the rest in f32.
 enum class Type : std::uint8_t {
   sgemm,
   dgemm,
@@ -14,6 +14,8 @@ enum class Type : std::uint8_t {
   hpa_hgemm,
   hpa_bf16gemm,
   tf32gemm,  ///< As sgemm, but A and B may be rounded to the 11 significant bits of TF32.
+  cgemm,     ///< Complex f32: each element is its real part and then its imaginary part. It has no fused epilogue.
+  zgemm,     ///< The same in f64.
 };
 
 enum class ElementType : std::uint8_t { f16, bf16, f32, f64 };
@@ -61,6 +63,9 @@ struct Problem {
   bool bias = false;                      ///< m adjacent values, one for each row of D, which all batch entries share.
   Activation activation = Activation::none;
   bool device_scalars = false;  ///< Calls may leave alpha and beta in the device's memory.
+  // With the transpose, these make it the conjugate transpose. They change nothing for a real type.
+  bool conjugate_a = false;
+  bool conjugate_b = false;
 
   // NOLINTNEXTLINE(readability-implicit-bool-conversion): the compiler's own comparison of the bools
   auto operator<=>(const Problem&) const = default;
@@ -78,8 +83,11 @@ struct Operands {
 /// alpha or beta.
 struct Scalar {
   Scalar(double on_host) : value(on_host) {}
+  /// For a complex type.
+  Scalar(double real_part, double imaginary_part) : value(real_part), imaginary(imaginary_part) {}
 
-  /// A float, or for dgemm a double, that is read when the kernel runs. Needs Problem::device_scalars.
+  /// A float, or for dgemm a double, or for a complex type one of its elements, that is read when the kernel runs.
+  /// Needs Problem::device_scalars.
   static Scalar on_device(const void* address) {
     Scalar scalar(1);
     scalar.address = address;
@@ -87,6 +95,7 @@ struct Scalar {
   }
 
   double value;
+  double imaginary = 0;
   std::optional<const void*> address;
 };
 

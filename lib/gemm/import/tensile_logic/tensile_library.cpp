@@ -38,7 +38,8 @@ std::string operation_of(const LogicFile& logic) {
   if (type.activation != "none")
     notes.push_back(type.activation == any_tensile_activation ? "any activation" : type.activation);
   return fmt::format("{} {}{} ({})", own_type ? std::string(name_of(*own_type)) : type.types.description(),
-                     type.transpose_a ? 'T' : 'N', type.transpose_b ? 'T' : 'N', fmt::join(notes, ", "));
+                     transpose_letter(type.transpose_a, type.conjugate_a),
+                     transpose_letter(type.transpose_b, type.conjugate_b), fmt::join(notes, ", "));
 }
 
 bool has_types_of(const Problem& problem, const ForeignTypes& types) {
@@ -106,6 +107,7 @@ bool TensileLibrary::applies(const LogicFile& header, const Problem& problem) co
   const TensileProblemType& type = header.type;
   const auto has_same_mode = [&](const Level& level) { return level.header.only_on_request == header.only_on_request; };
   return type.transpose_a == problem.transpose_a && type.transpose_b == problem.transpose_b &&
+         type.conjugate_a == problem.conjugate_a && type.conjugate_b == problem.conjugate_b &&
          type.batching == problem.batching && (has_types_of(problem, type.types) || ignores_type()) &&
          has_epilogue_of(problem, type) &&
          (header.only_on_request.empty() || std::ranges::all_of(levels_, has_same_mode));
