@@ -184,11 +184,10 @@ std::vector<Verdict> judge(const Study& study, std::span<const Contrast> contras
     const double size = std::abs(std::log(ratio));
     const double shortfall = std::max(0.0, size - (ratio < 1 ? -differences[i].change : differences[i].change));
     const double margin = contrasts[i].other == contrasts[i].baseline ? 0 : margins.margin(differences[i]) + shortfall;
-    if (study.shares_gpus()) {  // the time is that of the ranks' turns on it, whatever the setting
-      verdicts.push_back({.change = ratio - 1});
-      continue;
-    }
     verdicts.push_back({ratio - 1, ratio < 1 ? -std::expm1(-margin) : std::expm1(margin), size > margin});
+  }
+  if (study.shares_gpus()) {  // the time is that of the ranks' turns on it, whatever the setting
+    for (Verdict& verdict : verdicts) verdict = {.change = verdict.change};
   }
   return verdicts;
 }

@@ -104,8 +104,7 @@ std::vector<ProductSample::Sum> ProductSample::dot_products(std::int64_t entry) 
                               bool conjugates) {
       std::vector<double> values = gather(matrix, entry * steps.entry + first_k * steps.k, with_step(lines, steps.line),
                                           {depth, depth, steps.k});
-      if (conjugates && parts_ == 2) conjugate(std::span(values));
-      return values;
+      return conjugated_if(conjugates, std::move(values), parts_);
     };
     const std::vector<double> a = lines_of(placement_.a, placement_.steps_in_a(), rows_, problem_.conjugate_a);
     const std::vector<double> b = lines_of(placement_.b, placement_.steps_in_b(), columns_, problem_.conjugate_b);

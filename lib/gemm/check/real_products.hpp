@@ -4,13 +4,16 @@
 
 #include <array>
 #include <cmath>
-#include <span>
+#include <vector>
 
 namespace gpuperf::gemm {
 
+/// `numbers` have `parts` parts each, so real ones stay as they are.
 template <class Real>
-void conjugate(std::span<Real> parts) {
-  for (std::size_t i = 1; i < parts.size(); i += 2) parts[i] = -parts[i];
+std::vector<Real> conjugated_if(bool conjugates, std::vector<Real> numbers, int parts) {
+  if (!conjugates || parts == 1) return numbers;
+  for (std::size_t i = 1; i < numbers.size(); i += 2) numbers[i] = -numbers[i];
+  return numbers;
 }
 
 /// Calls `add` with the factors of each real product in one part of a times b, whose numbers have `parts` parts.

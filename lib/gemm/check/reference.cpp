@@ -33,8 +33,8 @@ class ReferenceBuilder {
         reference_(reference),
         classes_(reference.classes),
         parts_(parts_of(problem)),
-        a_(conjugated_if(problem.conjugate_a, draw<Element>(Side::a, problem.k, reference.a_prototypes))),
-        b_(conjugated_if(problem.conjugate_b, draw<Element>(Side::b, problem.k, reference.b_prototypes))),
+        a_(conjugated_if(problem.conjugate_a, draw<Element>(Side::a, problem.k, reference.a_prototypes), parts_)),
+        b_(conjugated_if(problem.conjugate_b, draw<Element>(Side::b, problem.k, reference.b_prototypes), parts_)),
         c_(draw<Out>(Side::c, classes_, reference.c_table)) {
     if (problem.bias) draw_bias();
   }
@@ -74,11 +74,6 @@ class ReferenceBuilder {
       }
     };
     parallel_for(classes_, draw_prototype, length < 256 ? 1 : core_count());
-    return values;
-  }
-
-  std::vector<Accumulator> conjugated_if(bool conjugates, std::vector<Accumulator> values) const {
-    if (conjugates && parts_ == 2) conjugate(std::span(values));
     return values;
   }
 

@@ -52,8 +52,8 @@ void raise_short_layouts(LoggedCall& call, bool is_lt, InputPlace place, Workloa
     if (raises_stride && !__builtin_mul_overflow(number(ld).value_or(extent.rows), extent.columns, &packed))
       raise(fmt::format("stride{}", matrix), packed, "strides");
   };
-  correct('a', call.operation("transa") != 'N' ? Extent{k, m} : Extent{m, k}, raises_strides && is_lt);
-  correct('b', call.operation("transb") != 'N' ? Extent{n, k} : Extent{k, n}, raises_strides && is_lt);
+  correct('a', call.transposes("transa") ? Extent{k, m} : Extent{m, k}, raises_strides && is_lt);
+  correct('b', call.transposes("transb") ? Extent{n, k} : Extent{k, n}, raises_strides && is_lt);
   correct('c', {m, n}, raises_strides);
   correct('d', {m, n}, raises_strides);
 }

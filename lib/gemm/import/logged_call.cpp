@@ -120,7 +120,6 @@ char LoggedCall::operation(std::string_view name) const {
   throw InputError(fmt::format("the transpose '{:.60}' is none of N, T and C", get(name)));
 }
 
-/// A problem's scalars are real, so one with an imaginary part is given by its modulus.
 std::string LoggedCall::scalar(std::string_view name) const {
   std::string_view real = get(name);
   std::string_view imaginary = get(std::string(name) + 'i');

@@ -29,8 +29,8 @@ class LoggedCall {
   bool is_of_a_product_function() const;
   /// Of `transa` or `transb`. Throws InputError if the value names no operation.
   char operation(std::string_view name) const;
-  /// Of `alpha` or `beta`. A value with an imaginary part gives its modulus, which takes the same path through a
-  /// kernel.
+  bool transposes(std::string_view name) const { return operation(name) != 'N'; }
+  /// Of `alpha` or `beta`. A problem's scalars are real, so one with an imaginary part is given by its modulus.
   std::string scalar(std::string_view name) const;
   /// The same for the records that two logs make of one call.
   std::string shape() const;

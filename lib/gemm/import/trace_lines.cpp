@@ -109,7 +109,7 @@ std::optional<LoggedCall> lt_trace_call(std::string_view line, InputPlace place)
   }
   call.set("m", call.get("drows"));
   call.set("n", call.get("dcols"));
-  call.set("k", call.get(call.operation("transa") != 'N' ? "arows" : "acols"));
+  call.set("k", call.get(call.transposes("transa") ? "arows" : "acols"));
   if (!call.get("batch").empty()) {
     // A layout's batch offset defaults to 0, and defaults are not logged.
     for (const std::string_view stride : {"stride_a", "stride_b", "stride_c", "stride_d"})
