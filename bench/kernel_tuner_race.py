@@ -138,7 +138,7 @@ def main() -> None:
     parser.add_argument("--examples", nargs="+", default=["transpose", "stencil", "reduction"])
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--our-trials", type=int, default=100)
-    parser.add_argument("--their-trials", type=int, default=100)
+    parser.add_argument("--their-trials", type=int, default=200)
     parser.add_argument("--strategy", default="adaptive_tabu_greywolf", help="Kernel Tuner's")
     parser.add_argument("--backend", default="nvcuda", help="Kernel Tuner's; this one uses NVRTC, as gpuperf does")
     options = parser.parse_args()
